@@ -1,0 +1,1 @@
+"""Domains, models, agents and the loop that joins them."""
