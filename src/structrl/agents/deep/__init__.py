@@ -1,0 +1,1 @@
+"""Agents built on neural networks (the `deep` extra)."""

@@ -1,0 +1,1 @@
+"""Agents that see states as objects and relations."""

@@ -1,0 +1,1 @@
+"""Gymnasium environments as domains, and domains as Gymnasium environments."""

@@ -1,0 +1,78 @@
+"""Stepping a Gymnasium environment."""
+
+import math
+from array import array
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from structrl.core.errors import StructRLError
+from structrl.core.rng import derive_seed
+from structrl.core.simulators import Simulator, Step
+
+if TYPE_CHECKING:
+    from structrl.domains.gym.bridge import GymDomain
+
+
+class LiveSimulator(Simulator):
+    """An environment cannot be stored, so an episode is resumed by playing its actions again."""
+
+    def __init__(self, domain: "GymDomain", seed: int) -> None:
+        super().__init__(step_limit=0)  # The environment applies its own.
+        self.domain, self.env = domain, domain.env
+        self.states, self.actions = domain.state_space, domain.action_space
+        self.seed = derive_seed(seed, "world") % 2**31
+        self.started = False
+        self.generator: Any = None  # the environment's, before the last reset but the first
+        self.taken = array("i")
+
+    def start(self) -> int:
+        if self.started:
+            self.generator = self.env.np_random.bit_generator.state
+        self.started, self.taken = True, array("i")
+        return self._reset()
+
+    def _reset(self) -> int:
+        observation, _ = self.env.reset(seed=self.seed if self.generator is None else None)
+        return self.states.index(observation)
+
+    def step(self, state: int, action: int) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(self.actions[action])
+        self.taken.append(action)
+        reward, duration = float(reward), float(info.get("duration", 1.0))
+        if not (math.isfinite(reward) and 0 < duration < math.inf):
+            raise StructRLError(
+                f"{self.domain.name} gave the reward {reward} and the duration {duration} for "
+                f"action {self.actions.label(action)} in state {self.states.label(state)}."
+            )
+        return self.states.index(observation), reward, bool(terminated), bool(truncated), duration
+
+    def resume(self) -> None:
+        moved, self.domain.driver = self.domain.driver is not self, self
+        if not (moved and self.started):
+            return
+        if self.generator is not None:
+            self.env.reset(seed=self.seed)
+            self.env.np_random.bit_generator.state = self.generator
+        state, taken, self.taken = self._reset(), self.taken, array("i")
+        ended = False
+        for action in taken:
+            if not ended:
+                state, _, terminated, truncated, _ = self.step(state, action)
+                ended = terminated or truncated
+        if ended or state != self.state:
+            # Between episodes, or the environment draws from elsewhere: begin a new episode.
+            self.episode_length, self.episode_return = 0, 0.0
+
+    def snapshot(self) -> dict[str, Any]:
+        taken = np.array(self.taken, np.int32)
+        return super().snapshot() | {
+            "started": self.started,
+            "generator": self.generator,
+            "taken": taken,
+        }
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        super().restore(snapshot)
+        self.started, self.generator = snapshot["started"], snapshot["generator"]
+        self.taken = array("i", snapshot["taken"].tolist())
