@@ -1,0 +1,68 @@
+"""Reinforcement learning with structure: variables, objects, tasks and options.
+
+Names are imported on first use, so `import structrl` itself loads no heavy library.
+"""
+
+import importlib
+import sys
+from typing import Any
+
+from structrl.registry.families import FAMILIES
+
+__version__ = "0.1.0"
+
+_CORE = (
+    "core.agent:Agent",
+    "core.compiling:Compiled",
+    "core.compiling:compiled",
+    "core.discrete:DiscreteAgent",
+    "core.domain:Domain",
+    "core.errors:StructRLError",
+    "core.errors:TooLargeError",
+    "core.errors:UnsuitableError",
+    "core.explanation:Explanation",
+    "core.outcome:Exponential",
+    "core.outcome:Outcome",
+    "core.policy:Policy",
+    "core.run:Run",
+    "core.schedules:by_visits",
+    "core.schedules:exponential",
+    "core.schedules:linear",
+    "domains.arrays:from_arrays",
+    "domains.taxi:TaxiState",
+    "envs:make_env",
+    "registry.agents:make_agent",
+    "registry.domains:make_domain",
+    "registry.training:train",
+)
+_ENTRIES = {
+    entry.target.split(":")[1]: entry
+    for family in FAMILIES
+    for entry in (*family.agents, *family.domains)
+}
+_MODULES = {
+    target.split(":")[1]: target.split(":")[0]
+    for target in (*_CORE, *(each for family in FAMILIES for each in family.exports))
+}
+
+# A star import must work without the extras.
+__all__ = sorted([*_MODULES, *(name for name, entry in _ENTRIES.items() if entry.extra is None)])
+
+
+def __getattr__(name: str) -> Any:
+    if name in _ENTRIES:
+        found = _ENTRIES[name].load()
+    elif name in _MODULES:
+        found = getattr(importlib.import_module(f"structrl.{_MODULES[name]}"), name)
+    else:
+        raise AttributeError(f"module 'structrl' has no attribute {name!r}")
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULES, *_ENTRIES])
+
+
+if "gymnasium" in sys.modules:
+    importlib.import_module("structrl.envs")

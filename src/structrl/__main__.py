@@ -1,0 +1,3 @@
+from structrl.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Many seeds of many agents, and the statistics over them."""

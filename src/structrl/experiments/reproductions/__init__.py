@@ -1,0 +1,1 @@
+"""One file per published experiment: its claims, and how each is measured."""

@@ -1,0 +1,5 @@
+"""Deep agents and their problems."""
+
+from structrl.registry.entries import Family
+
+FAMILY = Family()

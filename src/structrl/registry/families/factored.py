@@ -1,0 +1,5 @@
+"""Agents that use variables, and their problems."""
+
+from structrl.registry.entries import Family
+
+FAMILY = Family()

@@ -1,0 +1,5 @@
+"""Pitfall, and playing."""
+
+from structrl.registry.entries import Family
+
+FAMILY = Family()

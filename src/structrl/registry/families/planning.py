@@ -1,0 +1,5 @@
+"""Exact planning."""
+
+from structrl.registry.entries import Family
+
+FAMILY = Family(exports=("registry.planning:solve", "planning.solve:Solution"))

@@ -1,0 +1,5 @@
+"""Files of models, logs and agents."""
+
+from structrl.registry.entries import Family
+
+FAMILY = Family()
