@@ -1,45 +1,33 @@
 """Exact values and policies."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from structrl.core.arrays import Floats, Ints
+from structrl.core.arrays import Ints
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, number
 from structrl.core.model import Model
-from structrl.core.policy import Policy
-from structrl.core.spaces import Space
+from structrl.planning.solution import Solution
 
-
-@dataclass(frozen=True)
-class Solution:
-    """`values` and `choices` are by state number; each value is within `error_bound`."""
-
-    states: Space
-    actions: Space
-    gamma: float
-    values: Floats
-    choices: Ints
-    start_value: float | None
-    error_bound: float
-
-    def value(self, state: Any) -> float:
-        return float(self.values[self.states.index(state)])
-
-    def action(self, state: Any) -> Any:
-        return self.policy()(state)
-
-    def policy(self) -> Policy:
-        return Policy(self.states, self.actions, self.choices)
+__all__ = ["Solution", "solve", "solve_model"]
 
 
 def solve(domain: Domain, gamma: float | None = None, *, tolerance: float = 1e-6) -> Solution:
+    """The optimal values, within `tolerance`, and an optimal policy."""
+    gamma = domain.checked_gamma(gamma)
+    solution: Solution
+    if domain.model is None and hasattr(domain, "exact_solver"):
+        solution = domain.exact_solver()(gamma, number("tolerance", tolerance, 0.0, above=True))
+    else:
+        solution = solve_model(domain.require_model("solve"), gamma, tolerance=tolerance)
+    return replace(solution, caveats=tuple(getattr(domain, "caveats", tuple)()))
+
+
+def solve_model(model: Model, gamma: float, *, tolerance: float = 1e-6) -> Solution:
     """Policy iteration with exact evaluation."""
-    model, gamma = domain.require_model("solve"), domain.checked_gamma(gamma)
     tolerance = number("tolerance", tolerance, 0.0, above=True)
     n, width = model.n_states, model.n_actions
     weights = model.probabilities * model.discounts(gamma)
@@ -55,7 +43,7 @@ def solve(domain: Domain, gamma: float | None = None, *, tolerance: float = 1e-6
         gain = np.maximum(q.max(axis=1) - values, 0.0)
         bound = gain.max() * (horizon.max() if gamma == 1 else 1 / (1 - gamma))
         if not np.isfinite(bound):
-            raise StructRLError(f"With gamma = 1, a cycle in {domain.name} pays for ever.")
+            raise StructRLError("With gamma = 1, a cycle pays for ever.")
         better = gain > 1e-13 * np.abs(values).max()
         if not better.any():
             break
@@ -64,7 +52,17 @@ def solve(domain: Domain, gamma: float | None = None, *, tolerance: float = 1e-6
         raise StructRLError(f"The values did not converge: their error may be {bound:g}.")
     starts = model.start_states
     start_value = float(values[starts] @ model.start_probabilities) if len(starts) else None
-    return Solution(model.states, model.actions, gamma, values.copy(), choices, start_value, bound)
+    return Solution(
+        model.states,
+        model.actions,
+        gamma,
+        values.copy(),
+        choices,
+        start_value,
+        bound,
+        "policy-iteration",
+        model.has_action,
+    )
 
 
 def _ending_policy(model: Model) -> Ints:
