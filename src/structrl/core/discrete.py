@@ -174,11 +174,15 @@ class DiscreteAgent(Agent, Compiled):
 
     def snapshot(self) -> dict[str, Any]:
         progress = None if self.progress is None else self.progress.snapshot()
-        return super().snapshot() | {"progress": progress, "limited": sorted(self._limited)}
+        seen = [] if self.states.finite else list(self.states)
+        own = {"progress": progress, "limited": sorted(self._limited), "seen_states": seen}
+        return super().snapshot() | own
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         super().restore(snapshot)
         self._limited = set(snapshot["limited"])
+        if isinstance(self.states, OpenSpace):
+            self.states.renumber(snapshot["seen_states"])
         self.progress = None if snapshot["progress"] is None else Progress(**snapshot["progress"])
 
     def _limit(self, state: int, available: Iterable[Any] | None) -> None:

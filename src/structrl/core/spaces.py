@@ -184,6 +184,10 @@ class OpenSpace(ListedSpace):
     def __init__(self) -> None:
         super().__init__([])
 
+    def renumber(self, items: Iterable[Any]) -> None:
+        """Take over stored states, in place, since learners and simulators share this object."""
+        super().__init__(items)
+
     def index(self, item: Any) -> int:
         try:
             index = self.positions.setdefault(item, len(self.items))

@@ -1,0 +1,112 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces, wrappers
+from gymnasium.envs.toy_text import FrozenLakeEnv
+from gymnasium.utils.env_checker import check_env
+
+import structrl as srl
+from structrl.core.loop import Training
+
+
+def test_taxis_table_honours_its_end_flags():
+    assert srl.solve("Taxi-v4", 0.99).start_value == pytest.approx(6.327464, abs=1e-5)
+    assert srl.solve("Taxi-v4", 1.0).start_value == pytest.approx(7.93)
+
+
+def test_frozen_lakes_duplicate_successors_add_up():
+    model = srl.make_domain("FrozenLake-v1").model
+    left = slice(*model.offsets[:2])
+    assert model.next_states[left].tolist() == [0, 4]
+    assert model.probabilities[left] == pytest.approx([2 / 3, 1 / 3])
+
+
+def test_a_true_table_runs_compiled_under_its_time_limit():
+    domain = srl.make_domain("Taxi-v4(is_rainy=True, max_episode_steps=7)")
+    agent = srl.QLearning(domain)
+    assert Training(agent, domain).compiled
+    assert srl.train(agent, domain, 700).lengths.max() == 7
+
+
+class Windy(FrozenLakeEnv):
+    def step(self, action):
+        return super().step(0)
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (lambda: gymnasium.make("Taxi-v4", fickle_passenger=True), "fickle"),
+        (lambda: wrappers.ClipReward(gymnasium.make("Taxi-v4"), -0.5, 0.5), "ClipReward"),
+        (Windy, "may not match"),
+    ],
+)
+def test_a_doubtful_table_is_never_used(make, reason):
+    domain = srl.make_domain(make())
+    with pytest.raises(srl.UnsuitableError, match=reason):
+        srl.solve(domain)
+    assert not Training(srl.QLearning(domain), domain).compiled
+
+
+def test_live_steps_pass_through_wrappers():
+    env = wrappers.TransformReward(gymnasium.make("Taxi-v4"), lambda _: 2.0)
+    run = srl.train(srl.make_agent("q-learning", env), env, 400)
+    assert run.total_reward == 800
+    assert run.lengths.max() == 200
+
+
+@pytest.mark.parametrize("name", ["q-learning", "r-max"])
+def test_blackjack_is_learned(name):
+    agent = srl.make_agent(name, "Blackjack-v1")
+    srl.train(agent, "Blackjack-v1", 8000)
+    assert [agent.policy()((total, 10, 0)) for total in (19, 20)] == [0, 0]
+
+
+class Echo(gymnasium.Env):
+    """Pays for the one right action, whatever the spaces are."""
+
+    def __init__(self, space):
+        self.observation_space = self.action_space = space
+        space.seed(0)
+        self.right = space.sample()
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.right, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        flat = [spaces.flatten(self.action_space, each) for each in (action, self.right)]
+        return action, float(np.array_equal(*flat)), True, False, {}
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Discrete(3, start=-5),
+        spaces.MultiDiscrete([[2, 2], [1, 3]], start=[[1, -1], [0, 7]]),
+        spaces.MultiBinary(3),
+        spaces.Tuple([spaces.Discrete(2, start=1), spaces.Tuple([spaces.MultiBinary(2)])]),
+    ],
+    ids=lambda space: type(space).__name__,
+)
+def test_every_finite_space_works(space):
+    env = Echo(space)
+    agent = srl.make_agent("r-max", env, known_after=1)
+    assert srl.train(agent, env, 30).returns[-5:].tolist() == [1] * 5
+    assert env.step(agent.act(env.right))[1] == 1
+
+
+def test_a_box_is_named():
+    with pytest.raises(srl.UnsuitableError, match="CartPole-v1 has a Box space"):
+        srl.make_agent("q-learning", "CartPole-v1")
+
+
+@pytest.mark.parametrize("factored", [False, True])
+def test_a_domain_is_a_registered_environment(factored):
+    env = gymnasium.make("structrl.envs:structrl/Taxi-v0", rainy=True, factored=factored)
+    check_env(env.unwrapped)
+    env.reset(seed=0, options={"state": srl.TaxiState(0, 4, "taxi", "R")})
+    assert env.step(5)[1:4] == (0, True, False)
+    env.reset(seed=0)
+    assert [env.step(5)[3] for _ in range(100)].index(True) == 99
