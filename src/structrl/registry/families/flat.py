@@ -25,5 +25,11 @@ FAMILY = Family(
     domains=(
         Entry("taxi", "domains.taxi:Taxi", "Fetch and deliver a passenger; any map, rainy, fickle"),
         Entry("lock", "domains.lock:ChainLock", "A chain where one wrong action undoes all"),
+        Entry("grid", "domains.grid:GridWorld", "Any picture of walls, starts, goals and cliffs"),
+        Entry("cliff-walking", "domains.classics:CliffWalking", "The short way skirts a cliff"),
+        Entry("dyna-maze", "domains.classics:DynaMaze", "A small maze that pays only at its goal"),
+        Entry("river-swim", "domains.classics:RiverSwim", "A small sure reward hides a large one"),
+        Entry("four-rooms", "domains.four_rooms:FourRooms", "Rooms and hallways, with options"),
     ),
+    exports=("domains.cells:Cell",),
 )
