@@ -46,19 +46,23 @@ class Choices(Compiled):
     @inlined
     def best(self, values: Floats, state: int, rng: Rng) -> int:
         """An action with the largest value; ties are broken at random."""
-        best = self.best_value(values, state)
-        ties, chosen = 0, 0
-        for action in range(len(values)):
-            tied = (values[action] == best) & self.has(state, action)
-            ties += int(tied)
-            chosen = action if tied else chosen
-        if ties == 1:
-            return chosen
-        return self._among_ties(values, state, best, ties, rng)
+        if state < len(self.rows):
+            return self._among_ties(values, state, rng)
+        best, second, chosen = values[0], -np.inf, 0
+        for action in range(1, len(values)):
+            value = values[action]
+            lower = value if value < best else best
+            second = lower if lower > second else second
+            chosen = action if value > best else chosen
+            best = value if value > best else best
+        return chosen if best > second else self._among_ties(values, state, rng)
 
     @compiled
-    def _among_ties(self, values: Floats, state: int, best: float, ties: int, rng: Rng) -> int:
-        remaining = rng.below(ties)
+    def _among_ties(self, values: Floats, state: int, rng: Rng) -> int:
+        best, ties = self.best_value(values, state), 0
+        for action in range(len(values)):
+            ties += int(values[action] == best and self.has(state, action))
+        remaining = rng.below(ties) if ties > 1 else 0
         for action in range(len(values)):
             if values[action] == best and self.has(state, action):
                 if remaining == 0:

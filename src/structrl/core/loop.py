@@ -19,17 +19,19 @@ UNLIMITED = 2**62
 def _drive(
     agent: DiscreteAgent, simulator: Simulator, recorder: Recorder, steps: int, episodes: int
 ) -> None:
+    state = simulator.state
     for step in range(steps):
         if step & 63 == 0:
             check_interrupt()
-        state = simulator.state if simulator.episode_length else simulator.start()
+        if not simulator.episode_length:
+            state = simulator.start()
         action = agent.choose(state)
         next_state, reward, terminated, truncated, duration = simulator.step(state, action)
         length, earned = simulator.episode_length + 1, simulator.episode_return + reward
         truncated = truncated | (length == simulator.step_limit)
         agent.learn(state, action, reward, next_state, terminated, truncated, duration)
         recorder.note_step(reward)
-        simulator.state = next_state
+        simulator.state = state = next_state
         if terminated or truncated:
             simulator.episode_length, simulator.episode_return = 0, 0.0
             recorder.note_episode(earned, length)

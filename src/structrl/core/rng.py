@@ -44,20 +44,15 @@ class Rng(Compiled):
     @inlined
     def from_cumulative(self, cumulative: Floats, first: int, end: int) -> int:
         """A position from `first` to `end` − 1, given running totals that start at `first`."""
-        last = end - 1
-        if last == first:
+        count = end - first
+        if count == 1:
             return first
         draw = self.uniform()
-        while last - first > 8:
-            middle = (first + last) // 2
-            if draw < cumulative[middle]:
-                last = middle
-            else:
-                first = middle + 1
-        position = first
-        for each in range(first, last):
-            position += int(draw >= cumulative[each])
-        return position
+        while count > 1:  # A binary search without branches, which random draws would mispredict.
+            half = count >> 1
+            first += half * int(draw >= cumulative[np.uint64(first + half - 1)])
+            count -= half
+        return first
 
     @compiled
     def weighted(self, weights: Floats) -> int:

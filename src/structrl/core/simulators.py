@@ -73,6 +73,7 @@ class DrawingSimulator(Simulator):
 class TableSimulator(DrawingSimulator):
     n_actions: int
     gamma: float
+    one_outcome_each: bool
     offsets: Ints
     cumulative: Floats
     next_states: Indices
@@ -91,6 +92,7 @@ class TableSimulator(DrawingSimulator):
         self.offsets, self.cumulative = model.offsets, model.cumulative
         self.next_states, self.rewards = model.next_states, model.rewards
         self.terminated = model.terminated
+        self.one_outcome_each = model.deterministic and len(model.rewards) == model.available.size
         self.start_states = model.start_states
         self.start_cumulative = model.start_probabilities.cumsum()
         self.timed = model.durations is not None or model.reward_rates is not None
@@ -106,18 +108,22 @@ class TableSimulator(DrawingSimulator):
 
     @inlined
     def step(self, state: int, action: int) -> Step:
-        pair = state * self.n_actions + action
-        first, end = self.offsets[pair], self.offsets[pair + 1]
-        if not 0 <= action < self.n_actions or first == end:
+        # Unsigned positions spare the test for a negative index on the loop's critical path.
+        pair = outcome = np.uint64(state * self.n_actions + action)
+        missing = not 0 <= action < self.n_actions
+        if not (self.one_outcome_each or missing):
+            first, end = self.offsets[pair], self.offsets[pair + np.uint64(1)]
+            missing = first == end
+            outcome = np.uint64(self.rng.from_cumulative(self.cumulative, first, end))
+        if missing:
             raise StructRLError("The agent chose an action that its state does not have.")
-        outcome = self.rng.from_cumulative(self.cumulative, first, end)
         reward, duration = self.rewards[outcome], 1.0
         if self.timed:
             duration = self.durations[outcome]
             if self.exponential[outcome]:
                 duration = self.rng.exponential(duration)
             reward += self.reward_rates[outcome] * discounted_time(self.gamma, duration)
-        next_state = np.int64(self.next_states[outcome])
+        next_state = np.int64(np.uint32(self.next_states[outcome]))
         return next_state, reward, self.terminated[outcome], False, duration  # type: ignore[return-value]
 
 
