@@ -18,7 +18,7 @@ from structrl.registry.user_code import is_user_code, load_user_code
 
 
 def make_domain(domain: Any, **arguments: Any) -> Domain:
-    """A domain from a spec, a file, a `gymnasium.Env`, or a `Domain` or its class."""
+    """A domain from a spec, a file, a DataFrame, a `gymnasium.Env`, or a `Domain` or its class."""
     if isinstance(domain, PathLike):
         return _from_spec(Spec(fspath(domain), arguments))
     if isinstance(domain, str):
@@ -26,6 +26,10 @@ def make_domain(domain: Any, **arguments: Any) -> Domain:
         return _from_spec(Spec(name, in_spec | arguments))
     if isinstance(domain, type):
         return make_domain(_call(domain, arguments))
+    if hasattr(domain, "columns") and hasattr(domain, "iloc"):  # Spares importing pandas.
+        from structrl.files.read import read_domain
+
+        return read_domain(domain, **arguments)
     if arguments:
         raise StructRLError(f"{', '.join(arguments)} cannot be set on a domain that is built.")
     if isinstance(domain, Domain):
