@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from structrl.cli import compare, leaderboard, listing, reproduce, solve
+from structrl.cli import compare, explain, leaderboard, listing, reproduce, solve, train
 from structrl.core.errors import StructRLError
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command()(leaderboard.leaderboard)
 app.command()(compare.compare)
 app.command()(solve.solve)
+app.command()(train.train)
+app.command()(explain.explain)
 app.command()(reproduce.reproduce)
 app.command("list")(listing.listing)
 

@@ -2,15 +2,28 @@
 
 import os
 import secrets
+import shutil
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Replace exactly `path` with `content`."""
+def write_atomically(path: str | os.PathLike[str], content: bytes, durable: bool = False) -> None:
+    """Replace exactly `path` with `content`. With `durable`, that holds through a power cut too."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():  # A device or a pipe is written to, not replaced.
+        target.write_bytes(content)
+        return
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        partial.write_bytes(content)
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        if partial.exists():
+            partial.unlink()

@@ -2,4 +2,9 @@
 
 from structrl.registry.entries import Family
 
-FAMILY = Family()
+FAMILY = Family(
+    exports=(
+        "core.archive:load_explanation",
+        "registry.loading:load_agent",
+    )
+)

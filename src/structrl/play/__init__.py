@@ -1,0 +1,1 @@
+"""A person, or a saved agent, plays in the terminal."""
