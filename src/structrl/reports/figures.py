@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from structrl.core.explanation import Map
+from structrl.core.explanation import Graph, Map
 
 
 def plain(text: str) -> str:
@@ -56,4 +56,50 @@ def draw_map(axes: Any, grid: Map, low: float | None = None, high: float | None 
             if symbol := grid.symbols[row][column]:
                 axes.text(column, row, plain(symbol), ha="center", va="center", fontsize=size)
     axes.set_title(plain(grid.title), fontsize=10)
+    axes.set_axis_off()
+
+
+def graph_layers(graph: Graph) -> list[list[str]]:
+    """The nodes from the sources down, each layer ordered to keep edges short."""
+    import networkx as nx
+
+    network = nx.DiGraph([(source, target) for source, target in graph.edges])
+    order = {node: position for position, node in enumerate(network)}
+    groups = nx.condensation(network)  # A user's graph may have a cycle after all.
+    layers, places = [], dict[str, float]()
+    for generation in nx.topological_generations(groups):
+        nodes = [node for group in generation for node in groups.nodes[group]["members"]]
+        above = {n: [places[p] for p in network.pred[n] if p in places] or [0.0] for n in nodes}
+        layer = sorted(nodes, key=lambda node: (float(np.mean(above[node])), order[node]))
+        places |= {node: (position + 0.5) / len(layer) for position, node in enumerate(layer)}
+        layers.append(layer)
+    return layers
+
+
+def graph_size(graph: Graph) -> tuple[float, float]:
+    """The inches in which `draw_graph` has room for every label."""
+    layers = graph_layers(graph)
+    widths = [len(layer) * (0.075 * max(map(len, layer)) + 0.3) for layer in layers]
+    return min(40.0, max([3.0, *widths])), min(40.0, 0.4 + 0.85 * max(1, len(layers)))
+
+
+def draw_graph(axes: Any, graph: Graph) -> None:
+    """Boxes in layers from the top down, and an arrow for each edge."""
+    layers, boxes = graph_layers(graph), {}
+    frame = {"boxstyle": "round,pad=0.3", "facecolor": "#e8f0fa", "edgecolor": "#5a7fae"}
+    for depth, layer in enumerate(layers):
+        for position, node in enumerate(layer):
+            place = (position + 0.5) / len(layer), -depth
+            boxes[node] = axes.text(
+                *place, plain(node), ha="center", va="center", fontsize=8, bbox=frame, zorder=3
+            )
+    for source, target in graph.edges:
+        start, end = boxes[source].get_position(), boxes[target].get_position()
+        bend = 0.0 if start[1] - end[1] == 1 else 0.2  # to pass the boxes in between
+        arrow = {"arrowstyle": "-|>", "color": "#555555", "linewidth": 0.8}
+        tail, head = boxes[source].get_bbox_patch(), boxes[target].get_bbox_patch()
+        arrow |= {"patchA": tail, "patchB": head, "connectionstyle": f"arc3,rad={bend}"}
+        axes.annotate("", end, start, arrowprops=arrow, zorder=4)
+    axes.set(xlim=(0, 1), ylim=(0.6 - max(1, len(layers)), 0.4))
+    axes.set_title(plain(graph.title), fontsize=10)
     axes.set_axis_off()
