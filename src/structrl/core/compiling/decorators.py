@@ -81,7 +81,7 @@ def _owned(result: Any) -> Any:
 
 
 def check_interrupt() -> None:
-    """Let Ctrl-C stop compiled code. Call it every few thousand rounds of a long loop."""
+    """Let Ctrl-C and other threads in. Call it every few thousand rounds of a long loop."""
 
 
 @intrinsic

@@ -211,7 +211,7 @@ def _register_method(name: str) -> Any:
 
 
 def _call_python(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> Any:
-    # Compiled code never releases the interpreter's lock, so it is held here.
+    # Compiled code runs under the interpreter's lock.
     python = context.get_python_api(builder)
     owner, *boxed = map(python.from_native_value, signature.args, arguments)
     boxed.insert(0, python.string_from_string(context.insert_const_string(builder.module, name)))
@@ -226,6 +226,14 @@ def _call_python(context: Any, builder: Any, signature: Any, arguments: Any, nam
 
 
 def check_signals(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Raise what a signal's handler raises. Every 16th call also lets other threads run."""
+    calls = cgutils.add_global_variable(builder.module, _WORD, builder.module.get_unique_name("n"))
+    calls.linkage, calls.initializer = "internal", _WORD(0)
+    count = builder.and_(builder.add(builder.load(calls), _WORD(1)), _WORD(15))
+    builder.store(count, calls)
+    with cgutils.if_unlikely(builder, cgutils.is_null(builder, count)):
+        python = context.get_python_api(builder)
+        python.restore_thread(python.save_thread())
     function_type = ir.FunctionType(ir.IntType(32), [])
     check = cgutils.get_or_insert_function(builder.module, function_type, "PyErr_CheckSignals")
     _raise_if(context, builder, cgutils.is_not_null(builder, builder.call(check, [])))

@@ -3,6 +3,8 @@
 import ctypes
 import functools
 import inspect
+from collections import Counter
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, cast
 
 import numba
@@ -20,14 +22,14 @@ _C_TYPES = {
 _NATIVE = ("_numba_type_", "_address", "_memory", "_entries")
 
 # Compiled code that called Python may still hold an array that Python then replaced. Such arrays
-# stay alive until no compiled code is waiting.
-replaced_arrays: list[Any] = []
-_waiting = 0
+# stay alive, by thread, until that thread's compiled code has returned.
+replaced_arrays: dict[int, list[Any]] = {}
+_waiting: Counter[int] = Counter()
 
 
 def release_replaced_arrays() -> None:
-    if not _waiting:
-        replaced_arrays.clear()
+    if not _waiting[get_ident()]:
+        replaced_arrays.pop(get_ident(), None)
 
 
 class Compiled:
@@ -99,17 +101,17 @@ class Compiled:
             getattr(self._memory, name)[:] = (value.ctypes.data, *value.shape)
         else:
             getattr(self._memory, name)[0] = value._address
-        if _waiting:
-            replaced_arrays.append(vars(self).get(name))
+        if _waiting[get_ident()]:
+            replaced_arrays.setdefault(get_ident(), []).append(vars(self).get(name))
         vars(self)[name] = value
 
     def _called_back(self, name: str, *arguments: Any) -> Any:
-        global _waiting
-        _waiting += 1
+        thread = get_ident()
+        _waiting[thread] += 1
         try:
             return getattr(self, name)(*arguments)
         finally:
-            _waiting -= 1
+            _waiting[thread] -= 1
 
     def __getstate__(self) -> dict[str, Any]:
         attributes = {name: value for name, value in vars(self).items() if name not in _NATIVE}
