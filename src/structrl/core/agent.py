@@ -82,10 +82,7 @@ class Agent:
 
 def checked_settings(build: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """`settings` over the defaults of a class or function; an unknown one is an error."""
-    parameters = _parameters(build)
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    named = {each.name: each.default for each in parameters if "VAR" not in each.kind.name}
-    named.pop("self", None)
+    named, takes_any = _parameters(build)
     for name in settings:
         if name not in named and not takes_any:
             raise unknown_name("setting", name, (each for each in named if each != "domain"))
@@ -94,7 +91,22 @@ def checked_settings(build: Any, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _parameters(build: Any) -> tuple[inspect.Parameter, ...]:
+def _parameters(build: Any) -> tuple[dict[str, Any], bool]:
+    """Each parameter's default, and whether other names are taken too.
+
+    A constructor with `**shared` is taken to pass those on to its base class.
+    """
+    functions = [build]
     if isinstance(build, type):
-        build = vars(next(base for base in build.__mro__ if "__init__" in vars(base)))["__init__"]
-    return tuple(inspect.signature(build).parameters.values()) if inspect.isfunction(build) else ()
+        functions = [vars(base).get("__init__") for base in build.__mro__]
+    named: dict[str, Any] = {}
+    takes_any = not isinstance(build, type)
+    for function in filter(inspect.isfunction, functions):
+        parameters = inspect.signature(function).parameters.values()
+        own = {each.name: each.default for each in parameters if "VAR" not in each.kind.name}
+        named = own | named
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        if not takes_any:
+            break
+    named.pop("self", None)
+    return named, takes_any

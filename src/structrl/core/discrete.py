@@ -14,6 +14,7 @@ from structrl.core.compiling import Compiled, check_interrupt, compiled
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, UnsuitableError
 from structrl.core.explanation import Section, Table
+from structrl.core.knowledge import knowledge_of
 from structrl.core.limits import check_size
 from structrl.core.policy import Policy
 from structrl.core.progress import Progress
@@ -21,6 +22,7 @@ from structrl.core.rng import Rng
 from structrl.core.spaces import OpenSpace, label_of
 
 EXPLAINED_STATES = 50
+MAPPED_STATES = 10_000
 
 
 class DiscreteAgent(Agent, Compiled):
@@ -142,6 +144,10 @@ class DiscreteAgent(Agent, Compiled):
 
     def sections(self) -> list[Section]:
         policy = self.policy()
+        layout = knowledge_of(self.origin, "layout")  # Only for drawing, so it is not "told".
+        if layout is not None and len(self.states) <= MAPPED_STATES:
+            values = np.array([self.q_values(state).max() for state in self.states])
+            return [layout.policy_map(policy.table(), values)]
         rows = [
             [self.states.label(index), label_of(policy(state)), float(self.q_values(state).max())]
             for index, state in zip(range(EXPLAINED_STATES), self.states, strict=False)
