@@ -1,0 +1,185 @@
+"""Choosing among options by their values, and following the one that was chosen."""
+
+from typing import Any
+
+import numpy as np
+
+from structrl.agents.exploration import Exploration, StepSize
+from structrl.agents.hierarchical.option_sections import option_sections
+from structrl.agents.hierarchical.option_source import resolve_options
+from structrl.agents.starting_value import starting_value
+from structrl.core.arrays import Floats, Ints
+from structrl.core.compiling import compiled, inlined
+from structrl.core.discrete import DiscreteAgent
+from structrl.core.domain import Domain
+from structrl.core.errors import flag
+from structrl.core.explanation import Section
+from structrl.core.knowledge import knowledge_of
+from structrl.core.option_runner import OptionRunner
+from structrl.core.outcome import discount_over
+from structrl.core.rng import Rng
+from structrl.core.schedules import Rate
+
+NONE = -1
+
+
+class OptionLearner(DiscreteAgent):
+    """Holds Q(state, option), where an action is an option of one step. A subclass adds `learn`.
+
+    `options` is a list, by default the domain's own. Without `primitives`, single actions are
+    chosen only where no option can start. With `interrupt`, an option stops wherever it could be
+    chosen and another looks better.
+    """
+
+    q: Floats
+    exploration: Exploration
+    step_size: StepSize
+    runner: OptionRunner
+    interrupt: bool
+    option: int  # the one that runs
+    began: int  # the state where it began
+    earned: float  # its discounted rewards so far
+    discount: float  # γ to the power of its duration so far
+    position: int  # the state that it has reached
+    action: int  # chosen there, and not yet observed
+    uses: Ints  # (options,), like the next
+    steps_used: Ints
+
+    def __init__(
+        self,
+        domain: Domain,
+        *,
+        seed: int = 0,
+        gamma: float | None = None,
+        options: Any = None,
+        primitives: bool = True,
+        interrupt: bool = False,
+        alpha: Rate | None = None,
+        epsilon: Rate | None = None,
+        temperature: Rate | None = None,
+        initial_value: float = 0.0,
+        optimistic: bool = False,
+        max_reward: float | None = None,
+    ) -> None:
+        super().__init__(domain, seed=seed, gamma=gamma)
+        primitives, self.interrupt = flag("primitives", primitives), flag("interrupt", interrupt)
+        self.table = resolve_options(self, domain, options)
+        self.runner = OptionRunner(self.table, self.choices, primitives)
+        shape = len(self.states), len(self.table.names)
+        self.q = np.full(shape, starting_value(self, domain, initial_value, optimistic, max_reward))
+        self.exploration = Exploration(*shape, epsilon, temperature)
+        self.step_size = StepSize(*shape, alpha)
+        self.option = self.began = self.position = self.action = NONE
+        self.earned, self.discount = 0.0, 1.0
+        self.uses, self.steps_used = np.zeros(shape[1], np.int64), np.zeros(shape[1], np.int64)
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Make the fields that a subclass adds."""
+
+    @compiled
+    def choose(self, state: int) -> int:
+        runner = self.runner
+        runner.notice(state)
+        goes_on = runner.depth > 0 and self.action == NONE and state == self.position
+        action = runner.go_on(state, self.rng) if goes_on else NONE
+        if action == NONE:
+            self._begin(self.exploration.choose(self.q[state], state, runner.menu, self.rng), state)
+            action = runner.descend(state, self.option, self.rng)
+        self.position, self.action = state, action
+        return action
+
+    @inlined
+    def _begin(self, option: int, state: int) -> None:
+        self.option, self.began, self.earned, self.discount = option, state, 0.0, 1.0
+        self.runner.depth = 0
+        self.uses[option] += 1
+
+    @compiled
+    def follow(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        ends_episode: bool,
+        duration: float,
+    ) -> bool:
+        """Add a step to the running option, and say whether that is over.
+
+        A step that the agent did not choose counts as a one-step option of its own.
+        """
+        runner = self.runner
+        if state != self.position or action != self.action:
+            self._begin(action, state)
+        self.earned += self.discount * reward
+        self.discount *= discount_over(self.gamma, duration)
+        self.position, self.action = next_state, NONE
+        self.steps_used[self.option] += 1
+        self.step_size.steps = self.exploration.steps
+        self.exploration.advance(state)
+        runner.notice(next_state)
+        if runner.depth:
+            runner.arrive(next_state, self.rng)
+        return ends_episode or runner.depth == 0 or (self.interrupt and self._is_bettered())
+
+    @inlined
+    def _could_restart(self) -> bool:
+        """Whether going on with the option is the same as choosing it afresh."""
+        runner = self.runner
+        chooses_next = runner.depth == 1 and not runner.is_sequence(self.option)
+        return chooses_next and runner.menu.has(self.position, self.option)
+
+    @compiled
+    def _is_bettered(self) -> bool:
+        value = self.q[self.position, self.option]
+        return self._could_restart() and bool(value < self.best_value(self.position))
+
+    @compiled
+    def best_value(self, state: int) -> float:
+        return self.runner.menu.best_value(self.q[state], state)
+
+    @compiled
+    def learn_whole_option(self, terminated: bool) -> None:
+        """Q(s, o) += α · (discounted rewards + γ^duration · max Q(s′, ·) − Q(s, o))."""
+        target = self.earned
+        if not terminated:
+            cut_short = not self.interrupt and self._could_restart()
+            here = self.position
+            later = self.q[here, self.option] if cut_short else self.best_value(here)
+            target += self.discount * later
+        error = target - self.q[self.began, self.option]
+        self.q[self.began, self.option] += self.step_size.rate(self.began, self.option) * error
+        self.step_size.advance(self.began, self.option)
+
+    def abandon_episode(self) -> None:
+        self.runner.depth, self.action = 0, NONE
+
+    @compiled
+    def greedy(self, state: int, rng: Rng) -> int:
+        self.runner.notice(state)
+        option = self.runner.menu.best(self.q[state], state, rng)
+        while option >= self.n_actions:
+            option = self.runner.draw(state, option, rng)
+        return option
+
+    def action_values(self, state: int) -> Floats:
+        """For each action, the best of the options that may begin with it."""
+        self.runner.notice(state)
+        values = np.where(self.runner.menu.rows[state], self.q[state], -np.inf)
+        for option in range(len(values) - 1, self.n_actions - 1, -1):
+            taken = self.runner.taken[slice(*self.runner.entries(state, option))]
+            values[taken] = np.maximum(values[taken], values[option])
+        return values[: self.n_actions]
+
+    def option_values(self, state: Any) -> dict[str, float]:
+        """Q(state, ·) for the actions and options that may be chosen there, by name."""
+        index = self.states.index(state)
+        self.runner.notice(index)
+        listed = np.flatnonzero(self.runner.menu.rows[index])
+        return {self.table.names[option]: float(self.q[index, option]) for option in listed}
+
+    def sections(self) -> list[Section]:
+        layout = knowledge_of(self.origin, "layout")
+        own = option_sections(self.table, self.runner, self.uses, self.steps_used, layout)
+        return [*own[:1], *super().sections(), *own[1:]]
