@@ -134,6 +134,11 @@ class Taxi(Domain):
 
         return taxi_parents(self)
 
+    def sensors(self) -> Any:
+        from structrl.domains.taxi.parents import taxi_sensors
+
+        return taxi_sensors(self)
+
     def objects(self) -> Any:
         from structrl.domains.taxi.objects import taxi_objects
 
