@@ -11,8 +11,8 @@ from structrl.core.errors import StructRLError
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate, Schedule, by_visits
 
-DEFAULT_EPSILON = by_visits(0.3, 0.0, 1)
-DEFAULT_ALPHA = by_visits(1.0, 0.0, 20)
+DEFAULT_EPSILON = by_visits(0.3, 0.0, 5)
+DEFAULT_ALPHA = by_visits(1.0, 0.0, 10)
 _COLDEST = 1e-300
 
 
@@ -73,8 +73,10 @@ class StepSize(Compiled):
     counting: bool
     visits: Ints
 
-    def __init__(self, n_states: int, n_actions: int, alpha: Rate | None) -> None:
-        self.schedule = Schedule("alpha", DEFAULT_ALPHA if alpha is None else alpha, positive=True)
+    def __init__(
+        self, n_states: int, n_actions: int, alpha: Rate | None, name: str = "alpha"
+    ) -> None:
+        self.schedule = Schedule(name, DEFAULT_ALPHA if alpha is None else alpha, positive=True)
         self.steps, self.counting = 0, self.schedule.counts_visits
         self.visits = np.zeros((n_states if self.counting else 0, n_actions), np.int64)
 

@@ -24,6 +24,5 @@ class QLearning(ValueLearner):
         truncated: bool,
         duration: float,
     ) -> None:
-        error = self.target(reward, next_state, terminated, duration) - self.q[state, action]
-        self.q[state, action] += self.step_size.rate(state, action) * error
+        self.update(state, action, self.target(reward, next_state, terminated, duration))
         self.count_step(state, action)

@@ -3,12 +3,11 @@
 import numpy as np
 
 from structrl.agents.exploration import Exploration, StepSize
+from structrl.agents.starting_value import starting_value
 from structrl.core.arrays import Floats
 from structrl.core.compiling import inlined
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, UnsuitableError, flag, number
-from structrl.core.knowledge import Optimism
 from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate
 
@@ -38,16 +37,7 @@ class ValueLearner(DiscreteAgent):
     ) -> None:
         super().__init__(domain, seed=seed, gamma=gamma)
         shape = len(self.states), self.n_actions
-        initial_value = number("initial_value", initial_value)
-        if flag("optimistic", optimistic) or max_reward is not None:
-            if initial_value:
-                raise StructRLError("Give initial_value or an optimistic start, not both.")
-            optimism = Optimism(domain, self.gamma, max_reward, None)
-            if optimism.guessed:
-                raise UnsuitableError(f"An optimistic start on {domain.name} needs max_reward.")
-            initial_value = optimism.value
-            self.told.append(optimism.told)
-        self.q = np.full(shape, initial_value)
+        self.q = np.full(shape, starting_value(self, domain, initial_value, optimistic, max_reward))
         self.exploration = Exploration(*shape, epsilon, temperature)
         self.step_size = StepSize(*shape, alpha)
 
@@ -64,8 +54,17 @@ class ValueLearner(DiscreteAgent):
         """r + γ^duration · max Q(s′, ·), or r alone at the end."""
         if terminated:
             return reward
-        best = self.choices.best_value(self.q[next_state], next_state)
-        return reward + discount_over(self.gamma, duration) * best
+        return reward + discount_over(self.gamma, duration) * self.state_value(next_state)
+
+    @inlined
+    def state_value(self, state: int) -> float:
+        return self.choices.best_value(self.q[state], state)
+
+    @inlined
+    def update(self, state: int, action: int, target: float) -> None:
+        """Q(s, a) += α · (target − Q(s, a))."""
+        error = target - self.q[state, action]
+        self.q[state, action] += self.step_size.rate(state, action) * error
 
     @inlined
     def count_step(self, state: int, action: int) -> None:

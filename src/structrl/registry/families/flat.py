@@ -2,6 +2,8 @@
 
 from structrl.registry.entries import AgentEntry, Entry, Family
 
+OPTIMISTIC = {"alpha": 1.0, "epsilon": 0.0, "optimistic": True}
+
 FAMILY = Family(
     agents=(
         AgentEntry(
@@ -9,8 +11,60 @@ FAMILY = Family(
             "agents.flat.q_learning:QLearning",
             "One-step temporal differences",
             leaderboard="default",
-            deterministic={"alpha": 1.0, "epsilon": 0.0, "optimistic": True},
+            deterministic=OPTIMISTIC,
             published={"taxi": 29_350},
+        ),
+        AgentEntry(
+            "sarsa-lambda",
+            "agents.flat.sarsa_lambda:SarsaLambda",
+            "On-policy temporal differences with traces",
+            deterministic=OPTIMISTIC,
+        ),
+        AgentEntry(
+            "q-lambda",
+            "agents.flat.q_lambda:QLambda",
+            "Q-learning with traces, cut at each exploring action",
+            deterministic=OPTIMISTIC,
+        ),
+        AgentEntry(
+            "replay",
+            "agents.flat.replay:Replay",
+            "Q-learning that goes over each episode again",
+            deterministic=OPTIMISTIC,
+        ),
+        AgentEntry(
+            "dyna-q",
+            "agents.flat.dyna_q:DynaQ",
+            "Q-learning, plus random backups through a learned model",
+            deterministic=OPTIMISTIC,
+        ),
+        AgentEntry(
+            "prioritized-sweeping",
+            "agents.flat.prioritized_sweeping:PrioritizedSweeping",
+            "Backs up the largest errors of a learned model first",
+            deterministic=OPTIMISTIC,
+        ),
+        AgentEntry(
+            "delayed-q",
+            "agents.flat.delayed_q:DelayedQ",
+            "Lowers optimistic values by batches, with no model",
+            told="states, largest reward",
+            deterministic={"known_after": 1, "bonus": 1e-9},
+        ),
+        AgentEntry(
+            "reinforce",
+            "agents.flat.reinforce:Reinforce",
+            "The policy's gradient from whole returns",
+        ),
+        AgentEntry(
+            "actor-critic",
+            "agents.flat.actor_critic:ActorCritic",
+            "The policy's gradient from a critic's errors",
+        ),
+        AgentEntry(
+            "policy-search",
+            "agents.flat.policy_search:PolicySearch",
+            "Finite differences between variants of the policy",
         ),
         AgentEntry(
             "r-max",
@@ -31,5 +85,5 @@ FAMILY = Family(
         Entry("river-swim", "domains.classics:RiverSwim", "A small sure reward hides a large one"),
         Entry("four-rooms", "domains.four_rooms:FourRooms", "Rooms and hallways, with options"),
     ),
-    exports=("domains.cells:Cell",),
+    exports=("domains.cells:Cell", "agents.flat.finite_differences:search_parameters"),
 )
