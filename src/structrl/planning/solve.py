@@ -3,80 +3,103 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph, linalg
 
-from structrl.core.arrays import Ints
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, number
+from structrl.core.errors import StructRLError, number, one_of, whole
 from structrl.core.model import Model
+from structrl.planning.exact.bounds import Bounded, discounted
+from structrl.planning.exact.cycles import total_reward
+from structrl.planning.exact.horizon import backward_induction, empty_plan
+from structrl.planning.exact.methods import METHODS, Effort
+from structrl.planning.exact.problem import problem_of
 from structrl.planning.solution import Solution
 
 __all__ = ["Solution", "solve", "solve_model"]
 
 
-def solve(domain: Domain, gamma: float | None = None, *, tolerance: float = 1e-6) -> Solution:
-    """The optimal values, within `tolerance`, and an optimal policy."""
+def solve(
+    domain: Domain,
+    gamma: float | None = None,
+    *,
+    tolerance: float = 1e-6,
+    method: str = "auto",
+    horizon: int | None = None,
+    max_iterations: int | None = None,
+) -> Solution:
+    """The solution of V(s) = max over a of E[r + γ^duration · V(s′)], and a policy that attains it.
+
+    Every value is within `error_bound`, which is at most `tolerance`; or else NotConvergedError is
+    raised. `method` is "auto", "value-iteration" or "policy-iteration". With `horizon`, only that
+    many steps count. A domain without a table may bring its own `exact_solver()`.
+    """
     gamma = domain.checked_gamma(gamma)
     solution: Solution
     if domain.model is None and hasattr(domain, "exact_solver"):
+        if (method, horizon, max_iterations) != ("auto", None, None):
+            domain.require_model("A choice of method, horizon or max_iterations")
         solution = domain.exact_solver()(gamma, number("tolerance", tolerance, 0.0, above=True))
     else:
-        solution = solve_model(domain.require_model("solve"), gamma, tolerance=tolerance)
-    return replace(solution, caveats=tuple(getattr(domain, "caveats", tuple)()))
+        solution = solve_model(
+            domain.require_model("solve"),
+            gamma,
+            tolerance=tolerance,
+            method=method,
+            horizon=horizon,
+            max_iterations=max_iterations,
+        )
+    return with_caveats(solution, domain)
 
 
-def solve_model(model: Model, gamma: float, *, tolerance: float = 1e-6) -> Solution:
-    """Policy iteration with exact evaluation."""
+def solve_model(
+    model: Model,
+    gamma: float,
+    *,
+    tolerance: float = 1e-6,
+    method: str = "auto",
+    horizon: int | None = None,
+    max_iterations: int | None = None,
+) -> Solution:
+    """`solve` for a bare table."""
+    gamma = number("gamma", gamma, 0.0, 1.0)
     tolerance = number("tolerance", tolerance, 0.0, above=True)
-    n, width = model.n_states, model.n_actions
-    weights = model.probabilities * model.discounts(gamma)
-    moves = sparse.csr_array((weights, model.next_states, model.offsets), (n * width, n))
-    rewards = model.expected(model.outcome_rewards(gamma))
-    choices = _ending_policy(model) if gamma == 1 else model.available.argmax(axis=1)
-    states = np.arange(n)
-    while True:
-        system = (sparse.eye_array(n) - moves[states * width + choices]).tocsc()
-        targets = np.column_stack([rewards[states, choices], np.ones(n)])
-        values, horizon = linalg.spsolve(system, targets).reshape(n, 2).T
-        q = np.where(model.available, rewards + (moves @ values).reshape(n, width), -np.inf)
-        gain = np.maximum(q.max(axis=1) - values, 0.0)
-        bound = gain.max() * (horizon.max() if gamma == 1 else 1 / (1 - gamma))
-        if not np.isfinite(bound):
-            raise StructRLError("With gamma = 1, a cycle pays for ever.")
-        better = gain > 1e-13 * np.abs(values).max()
-        if not better.any():
-            break
-        choices = np.where(better, q.argmax(axis=1), choices)
-    if bound > tolerance:
-        raise StructRLError(f"The values did not converge: their error may be {bound:g}.")
-    starts = model.start_states
-    start_value = float(values[starts] @ model.start_probabilities) if len(starts) else None
+    cap = None if max_iterations is None else whole("max_iterations", max_iterations, 1)
+    effort = Effort(one_of("method", method, METHODS), cap)
+    problem, plan = problem_of(model, gamma), None
+    with np.errstate(over="ignore", invalid="ignore"):  # Values that overflow fail the bound.
+        if horizon is not None:
+            if method == "policy-iteration" or cap is not None:
+                raise StructRLError(
+                    "A horizon is solved by backward induction: leave out method and "
+                    "max_iterations."
+                )
+            plan = empty_plan(whole("horizon", horizon, 1), model.n_states, model.n_actions)
+            best = backward_induction(problem, len(plan), tolerance, plan)
+        elif gamma < 1.0:
+            best = discounted(problem, tolerance, effort)
+        else:
+            best = total_reward(problem, tolerance, effort, model.states.label)
+    return replace(solution_of(model, gamma, best), plan=plan)
+
+
+def solution_of(model: Model, gamma: float, best: Bounded) -> Solution:
+    values = best.values[: model.n_states] + 0.0  # no −0
+    choices = best.policy[: model.n_states] % model.n_actions
+    possible = model.start_probabilities > 0
+    worth = values[model.start_states[possible]] * model.start_probabilities[possible]
     return Solution(
         model.states,
         model.actions,
         gamma,
-        values.copy(),
+        values,
         choices,
-        start_value,
-        bound,
-        "policy-iteration",
-        model.has_action,
+        start_value=float(worth.sum()) if len(worth) else None,
+        error_bound=float(best.bound),
+        method=best.method,
+        has_action=model.has_action,
+        caveats=best.caveats,
     )
 
 
-def _ending_policy(model: Model) -> Ints:
-    """Actions under which every episode ends, from a search backwards from the ends."""
-    n = model.n_states
-    pairs = np.repeat(np.arange(n * model.n_actions), np.diff(model.offsets))
-    sources, targets = pairs // model.n_actions, np.where(model.terminated, n, model.next_states)
-    graph = sparse.csr_array((np.ones(len(pairs)), (targets, sources)), (n + 1, n + 1))
-    toward = csgraph.breadth_first_order(graph, n)[1][:n]
-    trapped = (toward < 0) & model.available.any(axis=1)
-    if trapped.any():
-        state = model.states.label(int(trapped.argmax()))
-        raise StructRLError(f"With gamma = 1 every state must be able to end; {state} cannot.")
-    choices = np.zeros(n, np.int64)
-    leads = targets == toward[sources]
-    choices[sources[leads]] = pairs[leads] % model.n_actions
-    return choices
+def with_caveats(solution: Solution, domain: Domain) -> Solution:
+    lines = domain.caveats() if hasattr(domain, "caveats") else ()
+    return replace(solution, caveats=(*lines, *solution.caveats))

@@ -1,0 +1,127 @@
+"""Gauss-Seidel sweeps outward from the rewards, for problems where value spreads from few states.
+
+States are renumbered by their distance from those few. A front moves outward two steps in each
+sweep, and behind it only the states whose successors changed are backed up. Each state thus
+settles in a few dozen backups, while its neighbours are still in the processor's cache.
+"""
+
+import numpy as np
+
+from structrl.core.arrays import Flags, Floats, Indices, Ints
+from structrl.core.compiling import check_interrupt, compiled
+from structrl.planning.exact.graphs import distances, ends, predecessors
+from structrl.planning.exact.problem import Problem, span, weighted_sum
+
+FEW = 0.25  # the largest share of states from which value may spread
+MOST_SWEEPS = 200  # the work after which policy iteration does better, in sweeps of all states
+STRIDE = 2
+
+
+def sweep_outward(problem: Problem, target: float, most_sweeps: int) -> tuple[Floats, bool] | None:
+    """Values and whether their residual is within `target`; None if the problem does not suit."""
+    if problem.most < 1.0:
+        values = _background(problem)
+        noise = 2 * problem.noise(values)
+        seeds = problem.backup(values)[0] - values > noise
+        if seeds.mean() > FEW:
+            return None
+        near, steps = distances(problem, seeds)
+    else:
+        seeds = ends(problem)
+        near, steps = distances(problem, seeds)
+        # Values must start low, or a cheap cycle would count its way down step by step.
+        cost = min(0.0, problem.backup(np.zeros(len(seeds)))[0].min())
+        values = np.where(seeds, 0.0, 4.0 * cost * steps.max())
+    order = np.append(near, np.flatnonzero(steps < 0))
+    fronts = np.append(np.bincount(steps[near]).cumsum(), len(order))
+    problem, ordered = problem.reordered(order), values[order]
+    _solve_loops(problem)
+    budget = min(most_sweeps, MOST_SWEEPS, 20 + 2 * len(fronts)) * len(order)
+    stale = np.zeros(len(order), bool)
+    done = _sweep(problem, *predecessors(problem), fronts, ordered, stale, target, budget)
+    values[order] = ordered
+    return values, done
+
+
+def _background(problem: Problem) -> Floats:
+    """What a typical state is worth if nothing better is in reach; exact in absorbing states."""
+    for_ever, absorbing = np.empty(problem.n_states), np.empty(problem.n_states, bool)
+    _worth_for_ever(problem, for_ever, absorbing)
+    typical = np.quantile(for_ever[:: 1 + len(for_ever) // 1000], 0.5, method="lower")
+    return np.where(absorbing, for_ever, typical)
+
+
+@compiled
+def _worth_for_ever(problem: Problem, worth: Floats, absorbing: Flags) -> None:
+    first, offsets, targets, weights, rewards, gamma = problem[:6]
+    for state in range(len(worth)):
+        best, stays = -np.inf, True
+        for pair in span(first, state):
+            weight = 0.0
+            for outcome in span(offsets, pair):
+                weight += weights[outcome]
+                stays &= targets[outcome] == state
+            best = max(best, rewards[pair] / (1.0 - gamma * weight))
+        worth[state], absorbing[state] = best, stays
+
+
+@compiled
+def _solve_loops(problem: Problem) -> None:
+    """Rewrite each pair as if it were repeated until the state changes."""
+    first, offsets, targets, weights, rewards, gamma = problem[:6]
+    for state in range(len(first) - 1):
+        for pair in span(first, state):
+            stay = 0.0
+            for outcome in span(offsets, pair):
+                stay += weights[outcome] if targets[outcome] == state else 0.0
+            if stay > 0:
+                leave = 1.0 - gamma * stay
+                rewards[pair] = rewards[pair] / leave if leave > 0 else -np.inf
+                for outcome in span(offsets, pair):
+                    moves = leave > 0 and targets[outcome] != state
+                    weights[outcome] = weights[outcome] / leave if moves else 0.0
+
+
+@compiled
+def _sweep(
+    problem: Problem,
+    pointers: Ints,
+    sources: Indices,
+    fronts: Ints,
+    values: Floats,
+    stale: Flags,
+    target: float,
+    budget: int,
+) -> bool:
+    first, offsets, targets, weights, rewards, gamma = problem[:6]
+    front, level, pause, low, work, checked = 0, 0, 8, 0, 0.0, 0.0
+    while low < front or level < len(fronts):
+        settled = front
+        # The front pauses now and then, so that a slow loop near the rewards settles cheaply.
+        if level < len(fronts) and (level < pause or low >= front):
+            pause = 2 * pause if level >= pause else pause
+            level = min(level + STRIDE, len(fronts))
+            front = fronts[level - 1]
+        start, low = min(low, settled), front
+        work += (front - start) / 16
+        for state in range(np.uint64(start), np.uint64(front)):
+            if not stale[state] and state < settled:
+                continue
+            stale[state], best = False, -np.inf
+            work += 1.0
+            for pair in span(first, state):
+                onward = weighted_sum(offsets, targets, weights, values, pair)
+                best = max(best, rewards[pair] + gamma * onward)
+            changed = abs(best - values[state]) > max(target, problem.rounding * abs(best))
+            if changed or state >= settled:  # Tiny values still point the way.
+                values[state] = best
+                for position in span(pointers, state):
+                    source = np.uint32(sources[position])
+                    stale[source] = True
+                    low = min(low, np.int64(source) if source < state else low)
+        if work > checked + 1e5:
+            check_interrupt()
+            checked = work
+        if work > budget:
+            return False
+    return True

@@ -1,0 +1,190 @@
+"""The Bellman equations of a model at one discount, in the form that every method reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from structrl.core.arrays import Floats, Indices, Ints
+from structrl.core.compiling import compiled, inlined
+from structrl.core.errors import StructRLError
+from structrl.core.model import Model
+
+EPSILON = float(np.finfo(float).eps)
+
+
+class NotConvergedError(StructRLError):
+    """The values could not be shown to lie within the tolerance."""
+
+
+class Problem(NamedTuple):
+    """V(s) = max over the pairs of s of reward + gamma · Σ weight · V(target).
+
+    Every state has a pair with a finite reward; −inf marks an action that is missing. A pair
+    without weight ends the episode. A policy is an array with one pair for each state.
+    """
+
+    first: Ints  # the pairs of state s are first[s]:first[s + 1]
+    offsets: Ints  # the outcomes of pair p are offsets[p]:offsets[p + 1]
+    targets: Indices
+    weights: Floats
+    rewards: Floats
+    gamma: float
+    least: float  # bounds on gamma · Σ weight over the pairs
+    most: float
+    rounding: float  # bounds the rounding error of a backup, as a share of the largest value
+
+    @property
+    def n_states(self) -> int:
+        return len(self.first) - 1
+
+    def owners(self) -> Ints:
+        """The state of each pair."""
+        return np.repeat(np.arange(self.n_states), np.diff(self.first))
+
+    def backup(self, values: Floats) -> tuple[Floats, Ints]:
+        """One step of the Bellman operator, and the first best pair of each state."""
+        backed_up, policy = np.empty(self.n_states), np.empty(self.n_states, np.int64)
+        _backup(self, values, backed_up, policy)
+        return backed_up, policy
+
+    def onward(self, values: Floats) -> Floats:
+        """For each pair, Σ weight · values[target]."""
+        sums = np.empty(len(self.rewards))
+        _onward(self, values, sums)
+        return sums
+
+    def noise(self, values: Floats) -> float:
+        """The residual that rounding alone can leave."""
+        return self.rounding * largest(values)
+
+    def select(self, pairs: Ints, first: Ints, names: Ints) -> "Problem":
+        """The problem made of `pairs`, grouped by `first`, where state s is now `names[s]`."""
+        offsets = np.zeros(len(pairs) + 1, np.int64)
+        _count_outcomes(self, pairs, offsets)
+        targets, weights = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
+        chosen = Problem(first, offsets, targets, weights, self.rewards[pairs], *self[5:])
+        _copy_outcomes(self, pairs, names.astype(np.int32), chosen)
+        return chosen
+
+    def following(self, policy: Ints) -> "Problem":
+        """The problem in which each state has only its pair in `policy`."""
+        numbers = np.arange(self.n_states + 1)
+        return self.select(policy, numbers, numbers)
+
+    def reordered(self, order: Ints) -> "Problem":
+        """The same problem with `order[i]` as state i."""
+        counts = np.diff(self.first)[order]
+        first = np.append(0, counts.cumsum())
+        pairs = np.repeat(self.first[order] - first[:-1], counts)
+        pairs += np.arange(len(pairs))
+        return self.select(pairs, first, inverse(order))
+
+
+def problem_of(model: Model, gamma: float) -> Problem:
+    """Pair s·A + a keeps its number. Episodes that end lead to one more state, the last."""
+    offsets = np.asarray(model.offsets, np.int64)
+    targets = np.asarray(model.next_states, np.int32)
+    first = np.arange(0, len(offsets), model.n_actions)
+    if model.can_end or gamma == 1.0:
+        first, offsets = np.append(first, len(offsets)), np.append(offsets, offsets[-1])
+        targets = np.where(model.terminated, np.int32(model.n_states), targets)
+    weights, factor = model.probabilities, gamma
+    if model.durations is not None and gamma < 1.0:
+        weights, factor = weights * model.discounts(gamma), 1.0
+    rewards = np.empty(len(offsets) - 1)
+    least, most, widest = _mean_rewards(
+        offsets, model.probabilities, weights, model.outcome_rewards(gamma), rewards
+    )
+    idle = np.append(np.flatnonzero(~model.has_action), np.arange(model.n_states, len(first) - 1))
+    rewards[first[idle]] = 0.0
+    rounding = (widest + 4) * EPSILON
+    least, most = 0.0 if len(idle) else least * (1 - rounding), most * (1 + rounding)
+    return Problem(
+        first, offsets, targets, weights, rewards, factor, factor * least, factor * most, rounding
+    )
+
+
+def largest(values: Floats) -> float:
+    return float(max(values.max(), -values.min()))
+
+
+def inverse(order: Ints) -> Ints:
+    positions = np.empty(len(order), np.int64)
+    positions[order] = np.arange(len(order))
+    return positions
+
+
+@inlined
+def span(pointers: Ints, row: int) -> range:
+    """pointers[row]:pointers[row + 1], unsigned, which spares a test for negative indices."""
+    return range(np.uint64(pointers[np.uint64(row)]), np.uint64(pointers[np.uint64(row + 1)]))
+
+
+@inlined
+def weighted_sum(
+    offsets: Ints, targets: Indices, weights: Floats, values: Floats, pair: int
+) -> float:
+    total = 0.0
+    for outcome in span(offsets, pair):
+        total += weights[outcome] * values[np.uint32(targets[outcome])]
+    return total
+
+
+@compiled
+def _backup(problem: Problem, values: Floats, backed_up: Floats, policy: Ints) -> None:
+    first, offsets, targets, weights, rewards, gamma = problem[:6]
+    for state in range(len(values)):
+        best, chosen = -np.inf, first[state]
+        for pair in span(first, state):
+            value = rewards[pair] + gamma * weighted_sum(offsets, targets, weights, values, pair)
+            chosen = np.int64(pair) if value > best else chosen
+            best = max(best, value)
+        backed_up[state], policy[state] = best, chosen
+
+
+@compiled
+def _onward(problem: Problem, values: Floats, sums: Floats) -> None:
+    offsets, targets, weights = problem[1:4]
+    for pair in range(len(sums)):
+        sums[pair] = weighted_sum(offsets, targets, weights, values, pair)
+
+
+@compiled
+def _mean_rewards(
+    offsets: Ints, probabilities: Floats, weights: Floats, paid: Floats, means: Floats
+) -> tuple[float, float, int]:
+    """Also the least and the most weight of a pair, and the most outcomes."""
+    least, most, widest = 1.0, 0.0, 0
+    for pair in range(len(means)):
+        if offsets[pair] == offsets[pair + 1]:
+            means[pair] = -np.inf
+            continue
+        # A reward that all outcomes share stays exact.
+        usual, shared, mean, weight = paid[offsets[pair]], True, 0.0, 0.0
+        for outcome in span(offsets, pair):
+            shared &= paid[outcome] == usual
+            mean += probabilities[outcome] * paid[outcome]
+            weight += weights[outcome]
+        means[pair] = usual if shared else mean
+        least, most = min(least, weight), max(most, weight)
+        widest = max(widest, offsets[pair + 1] - offsets[pair])
+    return least, most, widest
+
+
+@compiled
+def _count_outcomes(problem: Problem, pairs: Ints, offsets: Ints) -> None:
+    for row in range(len(pairs)):
+        count = problem.offsets[pairs[row] + 1] - problem.offsets[pairs[row]]
+        offsets[row + 1] = offsets[row] + count
+
+
+@compiled
+def _copy_outcomes(problem: Problem, pairs: Ints, names: Indices, chosen: Problem) -> None:
+    offsets, targets, weights = problem[1:4]
+    new_targets, new_weights = chosen[2:4]
+    position = 0
+    for pair in pairs:
+        for outcome in span(offsets, pair):
+            new_targets[position] = names[np.uint32(targets[outcome])]
+            new_weights[position] = weights[outcome]
+            position += 1
