@@ -130,11 +130,11 @@ class Domain:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two domains with the same table or, without one, the same name and spaces."""
-        if self.model is None:
-            identity = f"{self.name} {self.state_space.signature} {self.action_space.signature}"
-        else:
-            identity = self.model.fingerprint
+        identity = self._identity() if self.model is None else self.model.fingerprint
         return hashlib.sha256(f"{identity} {self.step_limit}".encode()).hexdigest()[:24]
+
+    def _identity(self) -> str:
+        return f"{self.name} {self.state_space.signature} {self.action_space.signature}"
 
     def checked_gamma(self, gamma: float | None = None) -> float:
         """`gamma`, else the domain's, else 0.99."""

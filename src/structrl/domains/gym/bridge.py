@@ -69,6 +69,17 @@ class GymDomain(Domain):
             return "it draws each step on the screen"
         return ""
 
+    def _identity(self) -> str:
+        """The same whether the environment came from a spec or was passed in."""
+        kinds = [type(each) for each in _layers(self.env)]
+        names = [kind.__name__ for kind in kinds if kind not in _HARMLESS_WRAPPERS]
+        spec = self.env.unwrapped.spec
+        given = {} if spec is None else spec.kwargs
+        plain = str | int | float | list | tuple
+        settings = {k: v for k, v in given.items() if isinstance(v, plain) and k != "render_mode"}
+        spaces = self.env.observation_space, self.env.action_space
+        return f"{names} {sorted(settings.items())} {spaces}"
+
     def states(self) -> Space:
         return self.state_space
 
