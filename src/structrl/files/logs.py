@@ -1,0 +1,85 @@
+"""A log of transitions, and the model that counting it gives."""
+
+from typing import Any
+
+import numpy as np
+
+from structrl.core.outcome import Outcome
+from structrl.files.row_domain import RowDomain
+from structrl.files.transitions import Transitions, examples, grouped
+
+
+class Log(RowDomain):
+    """A state has only the actions that were tried in it, with their outcomes' frequencies.
+
+    `state`, `action`, `reward`, `next_state`, `terminated`, `truncated` and `duration` hold the
+    rows, by number. An episode that breaks off without a flag counts as truncated. `tries` is
+    (states, actions). Episodes start where the log's episodes start.
+    """
+
+    def __init__(self, rows: Transitions, **settings: Any) -> None:
+        self.state, self.action, self.next_state = rows.state, rows.action, rows.next_state
+        self.reward, self.terminated = rows.numbers["reward"], rows.terminated
+        self.duration = rows.numbers.get("duration", np.ones(len(self.reward)))
+        breaks = np.append(self.next_state[:-1] != self.state[1:], True)
+        for position in rows.parts.get("episode", ()):
+            breaks[:-1] |= np.diff(rows.sheet.column(position).codes) != 0
+        self.truncated = rows.truncated | (breaks & ~self.terminated)
+        shape = len(rows.states), len(rows.actions)
+        self.tries = np.bincount(rows.pair, minlength=shape[0] * shape[1]).reshape(shape)
+        timing = [self.duration] if "duration" in rows.parts else []
+        outcomes = 2 * (rows.pair * shape[0] + self.next_state) + self.terminated
+        groups, kept = grouped([outcomes, *timing])
+        counts = np.bincount(groups)
+        firsts = self.state[np.roll(self.terminated | self.truncated, 1)]
+        self.episodes = len(firsts)
+        self._ends = self.terminated[kept]
+        super().__init__(
+            rows,
+            kept,
+            counts / self.tries.ravel()[rows.pair[kept]],
+            np.bincount(groups, self.reward) / counts,
+            np.bincount(firsts, minlength=shape[0]) / len(firsts),
+            **settings,
+        )
+        self._caveats += self._gaps(rows)
+
+    @property
+    def steps(self) -> int:
+        return len(self.reward)
+
+    def untried(self) -> list[tuple[Any, Any]]:
+        """The pairs that the log does not cover, leaving out states that only end episodes."""
+        pairs = np.argwhere((self.tries == 0) & self._open()[:, None]).tolist()
+        return [(self.model.states[state], self.actions[action]) for state, action in pairs]
+
+    def _open(self) -> Any:
+        """For each state, whether some episode stood in it and had not terminated."""
+        reached = np.bincount(self.next_state[~self.terminated], minlength=len(self.tries))
+        return (reached > 0) | self.tries.any(axis=1)
+
+    def _outcome(self, position: int) -> Outcome:
+        # The table stops at an untried state for want of data, which is not a termination.
+        return super()._outcome(position)._replace(terminated=bool(self._ends[position]))
+
+    def _gaps(self, rows: Transitions) -> list[str]:
+        is_open, left = self._open(), self.tries.any(axis=1)
+        pairs, tried = is_open.sum() * self.tries.shape[1], np.count_nonzero(self.tries)
+        notes = [
+            f"The model is counted from {self.steps:,} steps in {self.episodes:,} episodes, which "
+            f"try {tried:,} of {pairs:,} pairs of a state and an action."
+        ]
+        if (partly := left & ~self.tries.all(axis=1)).any():
+            notes.append(
+                f"Untried actions are never recommended, though they may be better. States that "
+                f"have some ({partly.sum():,}): {examples(rows.states, partly)}."
+            )
+        if (never_left := is_open & ~left).any():
+            notes.append(
+                f"A state that was reached but never left is untried, not terminal; it gets no "
+                f"action and counts as 0. Such states ({never_left.sum():,}): "
+                f"{examples(rows.states, never_left)}."
+            )
+        if once := np.count_nonzero(self.tries == 1):
+            notes.append(f"Pairs tried only once, which therefore look certain: {once:,}.")
+        return notes

@@ -1,0 +1,142 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import structrl as srl
+from structrl.cli import app
+
+THREE_EPISODES = """state,action,reward,next_state,terminated,truncated
+A,go,1,T,true,
+A,go,2,B,,true
+A,go,3,B,,
+"""
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log.csv").write_text(THREE_EPISODES)
+    return srl.make_domain(tmp_path / "log.csv")
+
+
+def random_steps(domain, count):
+    rng, steps, state = np.random.default_rng(0), [], None
+    for _ in range(count):
+        state = domain.sample_start(rng) if state is None else state
+        action = domain.actions[rng.integers(len(domain.actions))]
+        outcome = domain.sample(state, action, rng)
+        cut = rng.random() < 0.02 and not outcome.terminated
+        steps.append((state, action, outcome.reward, outcome.next_state, outcome.terminated, cut))
+        state = None if cut or outcome.terminated else outcome.next_state
+    return steps
+
+
+def test_one_step_episodes_are_counted_and_nothing_is_invented(log):
+    assert (log.steps, log.episodes) == (3, 3)
+    outcomes = {o.next_state: (o.probability, o.terminated) for o in log.outcomes("A", "go")}
+    assert outcomes == {"T": (1 / 3, True), "B": (2 / 3, False)}
+    assert srl.solve(log, gamma=0.9).value("A") == pytest.approx(2)
+    assert log.outcomes("B", "go") == []
+    assert log.untried() == [("B", "go")]
+    assert any("untried, not terminal" in note and note.endswith("B.") for note in log.caveats())
+
+
+def test_an_untried_action_is_never_recommended():
+    rows = [("A", "pay", -5, "B"), ("B", "rest", -1, "B")]
+    best = srl.solve(pd.DataFrame(rows, columns=["s", "a", "r", "sp"]), gamma=0.5)
+    assert (best.action("A"), best.value("A")) == ("pay", pytest.approx(-6))
+    assert any("never recommended" in note for note in best.caveats)
+
+
+def test_mapped_columns_and_a_state_of_several():
+    frame = pd.DataFrame(
+        {"q": [0, 1], "open": [True, False], "move": "x", "pay": [1.0, 2.0], "q2": [1, 0]}
+    ).assign(open2=[False, True], note="")
+    columns = {"state": ["q", "open"], "next_state": ["q2", "open2"]}
+    log = srl.make_domain(frame, action="move", reward="pay", **columns)
+    assert [variable.name for variable in log.state_space.variables] == ["q", "open"]
+    assert srl.solve(log, gamma=0.5).value((0, True)) == pytest.approx((1 + 0.5 * 2) / 0.75)
+    assert (log.episodes, log.caveats()[0]) == (1, "Columns that are not used: note.")
+    with pytest.raises(srl.StructRLError, match="Did you mean 'move'"):
+        srl.make_domain(frame, action="moves", reward="pay", **columns)
+
+
+def test_a_missing_value_in_a_frame_names_its_row():
+    frame = pd.DataFrame({"s": ["A", "B"], "a": "go", "r": [1, np.nan], "sp": "B"}, index=[7, 8])
+    with pytest.raises(srl.StructRLError, match="Row 8 of the DataFrame: r is empty"):
+        srl.make_domain(frame)
+    with pytest.raises(srl.StructRLError, match="Row 7 of the DataFrame: s is empty"):
+        srl.make_domain(frame.assign(s=[None, "B"], r=0))
+
+
+def test_done_at_a_time_limit_is_no_termination_and_an_episode_column_cuts():
+    frame = pd.DataFrame({"s": "A", "a": "go", "r": [1, 1, 1], "sp": "A", "episode": [1, 2, 2]})
+    log = srl.make_domain(frame.assign(done=[0, 0, 1], truncated=[0, 0, 1]))
+    assert (log.terminated.any(), log.truncated.tolist()) == (False, [True, False, True])
+    assert srl.solve(log, gamma=0.9).start_value == pytest.approx(10)
+
+
+@pytest.mark.parametrize("name", ["q-learning", "r-max"])
+@pytest.mark.parametrize("spec", ["taxi(rainy=True)", "FrozenLake-v1"])
+def test_learning_from_a_file_equals_observing_its_rows(name, spec, tmp_path):
+    domain = srl.make_domain(spec)
+    steps = random_steps(domain, 600)
+    srl.write_log(steps, tmp_path / "log.csv")
+    reader, watcher = (srl.make_agent(name, domain) for _ in range(2))
+    assert srl.learn_from_log(reader, tmp_path / "log.csv") == 600
+    for step in steps:
+        watcher.observe(*step)
+    for state, *_ in steps:
+        assert np.array_equal(reader.q_values(state), watcher.q_values(state))
+
+
+def test_variables_are_matched_by_name_and_a_foreign_state_is_refused(log):
+    agent = srl.make_agent("q-learning", "taxi")
+    state = {"destination": "G", "passenger": "R", "y": 1, "x": 0}
+    row = state | {f"next_{k}": v for k, v in state.items()} | {"action": "pickup", "reward": -10}
+    srl.learn_from_log(agent, pd.DataFrame([row]))
+    assert agent.q_values(srl.TaxiState(0, 1, "R", "G"))[4] == -10
+    with pytest.raises(srl.StructRLError, match="not a log of this agent's domain"):
+        srl.learn_from_log(agent, log)
+
+
+def test_states_that_are_numbered_as_they_appear_get_their_own_type(tmp_path):
+    class Endless(srl.Taxi):
+        enumerable = False
+
+    class Listener(srl.DiscreteAgent):
+        needs = ()
+
+        def learn(self, state, *rest):
+            self.last = self.states[state]
+
+    agent, steps = Listener(Endless()), random_steps(Endless(), 5)
+    srl.write_log(steps, tmp_path / "log.csv")
+    srl.learn_from_log(agent, tmp_path / "log.csv")
+    assert repr(agent.last) == repr(steps[-1][0])
+
+
+def test_a_plain_agent_sees_every_row_and_an_on_policy_one_is_refused(log):
+    class Plain:
+        def __init__(self):
+            self.seen = []
+
+        def observe(self, *step):
+            self.seen.append(step)
+
+    agent = Plain()
+    srl.learn_from_log(agent, log)
+    assert agent.seen[::2] == [("A", "go", 1, "T", True, False), ("A", "go", 3, "B", False, True)]
+    Plain.on_policy = True
+    with pytest.raises(srl.UnsuitableError, match="cannot learn from a log"):
+        srl.learn_from_log(agent, log)
+
+
+def test_the_command_learns_from_a_log_that_is_its_domain(log, tmp_path):
+    saved = str(tmp_path / "a")
+    arguments = ["train", log.spec, "r-max(known_after=3)", "--save", saved, "--json"]
+    summary = json.loads(CliRunner().invoke(app, arguments).stdout)
+    assert (summary["logged_steps"], summary["steps"]) == (3, 0)
+    assert srl.load_agent(saved).learner.counts.visits.sum() == 3
