@@ -10,12 +10,15 @@ from structrl.core.arrays import Flags, Floats
 from structrl.core.errors import StructRLError, TooLargeError
 from structrl.core.model import Model
 from structrl.core.option_table import OptionTable
+from structrl.core.spaces import Space
 
 MAX_ARRIVALS = 50_000_000  # states where an option runs × states where it can stop
 
+NO_STARTS = np.zeros(0, np.int32), np.zeros(0)
+
 
 class OptionModel(NamedTuple):
-    """R(s) and M(s, x) = E[γ^duration · 1(stops in x)]. M holds the discount, and no episode's end."""
+    """R(s), and M(s, x) = E[γ^duration · 1(stops in x)] over the episodes that go on."""
 
     rewards: Floats
     arrivals: Any  # sparse, (S, S)
@@ -43,7 +46,9 @@ def mixture(parts: list[OptionModel], chances: Any) -> OptionModel:
     return OptionModel(rewards, arrivals)
 
 
-def first_choice(table: OptionTable, option: int, ready: Flags, parts: list[OptionModel]) -> Any:
+def first_choice(
+    table: OptionTable, option: int, ready: Flags, parts: list[OptionModel]
+) -> OptionModel:
     """The model of the first thing that `option` takes."""
     states, options = np.divmod(table.choosers, len(table.names))
     own = (options == option) & ready[states]
@@ -62,7 +67,7 @@ def in_sequence(steps: list[tuple[OptionModel, Flags]]) -> OptionModel:
     return OptionModel(rewards, arrivals)
 
 
-def until_stopped(step: OptionModel, stops: Floats, name: str, states: Any) -> OptionModel:
+def until_stopped(step: OptionModel, stops: Floats, name: str, states: Space) -> OptionModel:
     """Repeating `step`: (I − M₁·(1 − β)) · [R, M] = [R₁, M₁·β]. `states` is for messages."""
     size = len(stops)
     inside = np.flatnonzero(stops < 1)
@@ -95,3 +100,32 @@ def _never_leaves(loops: Any) -> Flags:
         return np.ones(loops.shape[0], bool)
     steps = csgraph.dijkstra((loops > 0).T, indices=leaks, unweighted=True, min_only=True)
     return np.isinf(steps)  # type: ignore[no-any-return]
+
+
+def as_table(
+    models: list[OptionModel],
+    available: Flags,
+    states: Space,
+    names: Space,
+    starts: tuple[Any, Any] = NO_STARTS,
+) -> tuple[Model, float]:
+    """An ordinary table and discount with the same values, whose actions are these models.
+
+    One discount, the largest, serves them all: the rest of each one's becomes a chance of ending.
+    """
+    size, count = available.shape
+    pairs = (np.arange(size)[:, None] + size * np.arange(count)).ravel()
+    moves = sparse.vstack([each.arrivals for each in models], "csr")[pairs]
+    moves = sparse.diags_array(available.ravel() * 1.0) @ moves
+    largest = float(moves.sum(axis=1).max())
+    gamma = 1.0 if largest > 1 - 1e-9 else max(largest, 0.5)
+    ending = available.ravel() - moves.sum(axis=1) / gamma
+    ending[ending < 1e-9] = 0.0
+    moves = sparse.hstack([moves / gamma, sparse.csr_array(ending[:, None])], "csr")
+    moves.eliminate_zeros()
+    reached = (moves.indices % size).astype(np.int32)
+    rewards = np.column_stack([each.rewards for each in models]).ravel()
+    rewards = np.repeat(rewards, np.diff(moves.indptr))
+    ends = (moves.indices == size) | ~available.any(axis=1)[reached]
+    offsets = moves.indptr.astype(np.int64)
+    return Model(states, names, offsets, reached, moves.data, rewards, ends, *starts), gamma

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from structrl.core.arrays import Flags, Floats
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, flag, unknown_name, whole
-from structrl.core.model import Model
 from structrl.core.option_runner import OptionRunner
 from structrl.core.option_table import OptionTable, option_table
 from structrl.core.options import Option, as_chances
 from structrl.core.spaces import ListedSpace, Space, label_of
 from structrl.planning.option_models import (
+    NO_STARTS,
     OptionModel,
     action_models,
+    as_table,
     first_choice,
     in_sequence,
     mixture,
@@ -40,7 +40,7 @@ class OptionModels:
     ready: Flags  # (S, O), like the next; as in OptionRunner
     available: Flags
     models: list[OptionModel]
-    starts: tuple[Any, Any] = (np.zeros(0, np.int32), np.zeros(0))
+    starts: tuple[Any, Any] = NO_STARTS
 
     def reward(self, state: Any, option: Any) -> float:
         """The expected discounted reward until the option stops."""
@@ -71,28 +71,8 @@ class OptionModels:
 
     def solve(self, tolerance: float = 1e-6) -> Solution:
         """The best values and policy over these options. Its actions are the options' names."""
-        size, count = self.available.shape
-        pairs = (np.arange(size)[:, None] + size * np.arange(count)).ravel()
-        moves = sparse.vstack([each.arrivals for each in self.models], "csr")[pairs]
-        moves = sparse.diags_array(self.available.ravel() * 1.0) @ moves
-        # One discount, the largest, serves all options: the rest of each one's becomes an ending.
-        gamma = 1.0 if self.gamma == 1 else float(np.clip(moves.sum(axis=1).max(), 0.5, 1.0))
-        ending = self.available.ravel() - moves.sum(axis=1) / gamma
-        ending[ending < 1e-9] = 0.0
-        moves = sparse.hstack([moves / gamma, sparse.csr_array(ending[:, None])], "csr")
-        moves.eliminate_zeros()
-        reached = (moves.indices % size).astype(np.int32)
-        rewards = np.column_stack([each.rewards for each in self.models]).ravel()
-        model = Model(
-            self.states,
-            ListedSpace(self.table.names, "option"),
-            moves.indptr.astype(np.int64),
-            reached,
-            moves.data,
-            np.repeat(rewards, np.diff(moves.indptr)),
-            (moves.indices == size) | ~self.available.any(axis=1)[reached],
-            *self.starts,
-        )
+        names = ListedSpace(self.table.names, "option")
+        model, gamma = as_table(self.models, self.available, self.states, names, self.starts)
         return replace(solve_model(model, gamma, tolerance=tolerance), gamma=self.gamma)
 
     def evaluate(self, policy: Any) -> Floats:

@@ -1,11 +1,28 @@
 """Hierarchies that the user gives."""
 
-from structrl.registry.entries import AgentEntry, Family
+from structrl.registry.entries import AgentEntry, Entry, Family
 
 GREEDY = {"alpha": 1.0, "epsilon": 0.0, "optimistic": True}
 
 FAMILY = Family(
     agents=(
+        AgentEntry(
+            "maxq",
+            "agents.hierarchical.maxq:MAXQ",
+            "Learns a value function split along a task graph",
+            told="states, tasks and their abstractions",
+            leaderboard="default",
+            deterministic=GREEDY,
+            published={"taxi": 6298},
+        ),
+        AgentEntry(
+            "dshp",
+            "agents.hierarchical.dshp:DSHP",
+            "Learns a deterministic model, and plans in it task by task",
+            told="states, tasks and their abstractions",
+            leaderboard="default",
+            published={"taxi": 329},
+        ),
         AgentEntry(
             "smdp-q",
             "agents.hierarchical.smdp_q:SMDPQ",
@@ -20,9 +37,26 @@ FAMILY = Family(
             told="states, options",
             deterministic=GREEDY,
         ),
+        AgentEntry(
+            "feudal-q",
+            "agents.hierarchical.feudal_q:FeudalQ",
+            "Managers over nested regions give orders to the level below",
+            told="states, levels",
+            deterministic=GREEDY,
+        ),
+    ),
+    domains=(
+        Entry("two-queues", "domains.queues:TwoQueues", "Route arrivals, in continuous time"),
+        Entry("u-maze", "domains.u_maze:UMaze", "An open square with a U-shaped barrier"),
     ),
     exports=(
+        "agents.hierarchical.option_model_learner:OptionModelLearner",
+        "domains.gym.options:OptionsWrapper",
         "core.options:Option",
+        "core.tasks:Call",
+        "core.tasks:Task",
+        "core.tasks:TaskGraph",
+        "planning.task_check:check_tasks",
         "planning.option_planning:option_models",
         "planning.subgoals:subgoal_option",
     ),

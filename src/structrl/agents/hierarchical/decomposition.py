@@ -1,0 +1,81 @@
+"""The MAXQ decomposition of a value function."""
+
+import numpy as np
+
+from structrl.agents.exploration import StepSize
+from structrl.core.arrays import Flags, Floats, Indices, Ints
+from structrl.core.choices import Choices
+from structrl.core.compiling import Compiled, compiled, inlined
+from structrl.core.schedules import Rate
+from structrl.core.task_table import ZERO, TaskTable
+
+
+class Decomposition(Compiled):
+    """Q(task, s, child) = V(child, s) + C(task, s, child), and V(task, s) is its best child's Q.
+
+    `stored` holds V for the actions and C for the tasks. `guided` is its twin C̃, which includes
+    pseudo-rewards and makes each task's choices; a parent sees only `stored`.
+    """
+
+    n_actions: int
+    choices: Choices
+    step_size: StepSize
+    stored: Floats  # (keys,), like the next
+    guided: Floats
+    edges: Ints  # these five as in TaskTable
+    ended: Flags
+    children: Indices
+    completion_keys: Indices
+    reward_keys: Indices
+    subtask_offsets: Ints  # where `subtasks` lists a node's tasks, children first, then itself
+    subtasks: Ints
+    scores: Floats  # (nodes, most children): Q̃ in the state last evaluated; −inf if unavailable
+    values: Floats  # (nodes,): V there; −inf if `choices` withholds all that it could do
+    guided_values: Floats
+
+    def __init__(
+        self, table: TaskTable, choices: Choices, alpha: Rate | None, start: float
+    ) -> None:
+        self.n_actions, self.choices = table.n_actions, choices
+        self.step_size = StepSize(table.n_keys, 1, alpha)
+        self.stored = np.full(table.n_keys, start)
+        self.stored[ZERO] = 0.0
+        self.guided = self.stored.copy()
+        self.edges, self.ended, self.children = table.edges, table.ended, table.children
+        self.completion_keys, self.reward_keys = table.completion_keys, table.reward_keys
+        below = table.below()[:, table.n_actions :]
+        self.subtask_offsets = np.concatenate([[0], below.sum(axis=1).cumsum()])
+        self.subtasks = below.nonzero()[1] + table.n_actions
+        self.scores = np.full((len(below), np.diff(table.edges).max()), -np.inf)
+        self.values, self.guided_values = np.zeros(len(below)), np.zeros(len(below))
+
+    @compiled
+    def evaluate(self, top: int, state: int) -> None:
+        """Fill `scores` and `values` for task `top` and all below it."""
+        for position in range(self.subtask_offsets[top], self.subtask_offsets[top + 1]):
+            task = self.subtasks[position]
+            if self.ended[state, task]:
+                continue
+            first, value, best, any_child = self.edges[task], -np.inf, -np.inf, False
+            for edge in range(first, self.edges[task + 1]):
+                child, own = self.children[state, edge], -np.inf
+                if child >= self.n_actions:
+                    own = self.values[child]
+                elif child >= 0 and self.choices.has(state, child):
+                    own = self.stored[self.reward_keys[state, child]]
+                any_child |= child >= 0
+                key = self.completion_keys[state, edge]
+                score = self.scores[task, edge - first] = own + self.guided[key]
+                if score > best:
+                    value, best = own + self.stored[key], score
+            # A task that the graph leaves without a child stays eligible, so its fault comes out.
+            self.values[task] = value if any_child else 0.0
+            self.guided_values[task] = best
+
+    @inlined
+    def move(self, key: int, target: float, guided_target: float) -> None:
+        if key != ZERO:
+            rate = self.step_size.rate(key, 0)
+            self.step_size.advance(key, 0)
+            self.stored[key] += rate * (target - self.stored[key])
+            self.guided[key] += rate * (guided_target - self.guided[key])
