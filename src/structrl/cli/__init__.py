@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from structrl.cli import compare, explain, leaderboard, listing, reproduce, solve, train
+from structrl.cli import compare, explain, leaderboard, listing, play, reproduce, solve, train
 from structrl.core.errors import StructRLError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(solve.solve)
 app.command()(train.train)
 app.command()(explain.explain)
 app.command()(reproduce.reproduce)
+app.command()(play.play)
 app.command("list")(listing.listing)
 
 
