@@ -20,14 +20,18 @@ def leaderboard(
     max_steps: Annotated[int, typer.Option(help="After these, a seed is unsolved.")] = 200_000,
     seeds: options.Seeds = 100,
     seed: options.Seed = 0,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Steps until the policy is optimal."""
-    from structrl.experiments.leaderboard import leaderboard as run
-    from structrl.reports.terminal import print_section
+    from structrl.cli.results import running, show
 
-    with options.keeping_stdout_clean(as_json):
+    with running(as_json, jobs, 0 if scheduler else seeds):
+        from structrl.experiments.leaderboard import leaderboard as run
+
         board = run(
             domain,
             agents,
@@ -38,8 +42,8 @@ def leaderboard(
             all_starts=all_starts,
             tolerance=tolerance,
             max_steps=max_steps,
+            out=out,
+            overwrite=overwrite,
+            scheduler=scheduler,
         )
-    if as_json:
-        options.print_json(board.to_data())
-    else:
-        print_section(board.table())
+    show(board, as_json, out and out / "leaderboard.html")

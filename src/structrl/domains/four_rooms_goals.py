@@ -20,7 +20,7 @@ class FourRoomsGoals(FourRooms):
     `rules` and `slip` are those of `FourRooms`. As an ordinary domain it is its first goal's task.
     """
 
-    measure = "reward per step"  # Nearly every episode returns 1, however long it takes.
+    measure = "reward"  # per step, since nearly every episode returns 1, however long it takes
 
     def __init__(
         self, rules: str = "option-critic", *, goals: Any = None, slip: float | None = None

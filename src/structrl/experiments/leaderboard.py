@@ -1,119 +1,84 @@
 """How many steps each agent needs until its policy is optimal."""
 
 import functools
+import math
+import os
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
+from structrl.core.arrays import Floats
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, UnsuitableError, number, whole
-from structrl.core.explanation import Table
 from structrl.core.loop import Training
 from structrl.core.run import Recorder
-from structrl.experiments.runner import run_jobs
+from structrl.experiments.entrants import Entrant, Grid, entrants_of, listed
+from structrl.experiments.standings import FILES, Leaderboard, Row
 from structrl.experiments.statistics import mean_interval
+from structrl.experiments.store import Result
+from structrl.experiments.trials import Trials, rerun_command, seed_range
 from structrl.planning.judge import Judge
 from structrl.planning.solve import solve
-from structrl.registry.agents import make_agent, resolve_agent
 from structrl.registry.domains import make_domain
 from structrl.registry.families import AGENTS
 from structrl.registry.specs import parse_spec
+from structrl.reports.terminal import progress
 
 CHECK_EVERY = 1000  # steps, where an episode lasts longer
 
 
-@dataclass(frozen=True)
-class Row:
-    """`mean_steps` and `interval` are None unless every seed was solved."""
-
-    agent: str
-    settings: dict[str, Any]
-    preset: str | None
-    steps: list[int | None]
-    mean_steps: float | None
-    interval: tuple[float, float] | None
-    seconds_per_step: float
-    told: str
-    published: int | None
-
-
-@dataclass(frozen=True)
-class Leaderboard:
-    domain: str
-    criterion: str
-    rows: list[Row]
-
-    def to_data(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def table(self) -> Table:
-        columns = ["agent", "steps", "95% interval", "published", "µs/step", "told", "settings"]
-        return Table(f"{self.domain}: {self.criterion}", columns, list(map(_cells, self.rows)))
-
-
-def _cells(row: Row) -> list[Any]:
-    if row.mean_steps is None or row.interval is None:
-        steps, interval = f"unsolved in {row.steps.count(None)} of {len(row.steps)} seeds", None
-    else:
-        steps, interval = f"{row.mean_steps:,.0f}", "{:,.0f} to {:,.0f}".format(*row.interval)
-    settings = ", ".join(f"{key}={value}" for key, value in row.settings.items())
-    return [
-        row.agent,
-        steps,
-        interval,
-        row.published and f"{row.published:,}",
-        f"{row.seconds_per_step * 1e6:.2f}",
-        row.told,
-        f"{row.preset}: {settings}" if row.preset else settings,
-    ]
-
-
 def leaderboard(
     domain: Any = "taxi",
-    agents: Sequence[Any] | None = None,
+    agents: Any = None,
     *,
     seeds: int = 100,
     seed: int = 0,
-    jobs: int | None = None,
     all_agents: bool = False,
     all_starts: bool = False,
     tolerance: float = 0.05,
     max_steps: int = 200_000,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
 ) -> Leaderboard:
-    """Judge each agent's policy after every episode, on the domain's probes or on all starts."""
-    domain = make_domain(domain)
-    seed_range = range(whole("seed", seed), seed + whole("seeds", seeds, 1))
-    max_steps = whole("max_steps", max_steps, 1)
-    judge, criterion = make_judge(domain, all_starts, tolerance)
-    chosen = [agents] if isinstance(agents, str) else agents or _suited(domain, all_agents)
-    entrants = [(agent, *_settings(agent, domain)) for agent in chosen]
-    told = [getattr(make_agent(a, domain, seed=0, **s), "told", []) for a, s, _ in entrants]
-    rows = []
-    for (agent, settings, preset), knowledge in zip(entrants, told, strict=True):
-        label = agent if isinstance(agent, str) else getattr(agent, "__name__", repr(agent))
-        work = functools.partial(_one_seed, agent, settings, domain, judge, max_steps)
-        steps, seconds = map(list, zip(*run_jobs(work, seed_range, jobs, label), strict=True))
-        mean, interval = (None, None) if None in steps else mean_interval(steps)
-        comparable = label in AGENTS and not all_starts
-        published = AGENTS[label].published.get(domain.spec or "") if comparable else None
-        per_step = float(np.median(seconds))
-        rows.append(
-            Row(
-                label,
-                settings,
-                preset,
-                steps,
-                mean,
-                interval,
-                per_step,
-                "; ".join(knowledge),
-                published,
-            )
+    """Judge each agent's policy after every episode, on the domain's probes or on all starts.
+
+    The arguments from `out` on are those of `compare`.
+    """
+    with progress("Preparing the domain and the agents"):
+        domain, reported = make_domain(domain), seed_range(seed, seeds)
+        max_steps = whole("max_steps", max_steps, 1)
+        judge, criterion = make_judge(domain, all_starts, tolerance)
+        protocol = {"criterion": criterion, "max_steps": max_steps}
+        trial = functools.partial(_trial, judge, max_steps)
+        trials = Trials(trial, domain, protocol, jobs, executor)
+        agents = agents or _suited(domain, all_agents)
+        entrants, presets = _entrants(agents, domain)
+        description = trials.describe(entrants, reported)
+        for entrant in entrants:
+            entrant.check(domain)
+    options = {"seeds": seeds, "seed": seed, "all_starts": all_starts, "tolerance": tolerance}
+    options |= {"max_steps": max_steps}
+    description["command"] = rerun_command("leaderboard", domain, agents, options)
+    description["entrants"] = {entrant.label: entrant.to_data() for entrant in entrants}
+    with trials.using(out, overwrite, scheduler):
+        if trials.store is not None:
+            trials.store.claim("leaderboard", description, FILES)
+        results = trials.run(entrants, reported, explained=out is not None)
+        spec = None if all_starts else domain.spec
+        rows = [_row(e, presets[e.label], results[e.label], reported, spec) for e in entrants]
+        explain = functools.partial(trials.explain, entrants, reported[0], results)
+        board = Leaderboard(
+            domain.name, criterion, rows, trials.failures, description, results, explain
         )
-    return Leaderboard(domain.name, criterion, rows)
+        if trials.store is not None:
+            with progress("Writing the report"):
+                board.save_to(trials.store)
+    return board
 
 
 def make_judge(
@@ -141,6 +106,7 @@ def steps_to_optimal(
     training = Training(agent, domain, seed)
     recorder, judged = Recorder(max_steps, keep_episodes=False, points=1), training.agent.judged()
     judge.reseed(seed)
+    judge.chosen.fill(-1)  # An earlier run may have failed in the middle of a check.
     stretch, steps, seconds = domain.step_limit or CHECK_EVERY, 0, 0.0
     while steps < max_steps:
         start = time.perf_counter()
@@ -152,27 +118,52 @@ def steps_to_optimal(
     return None, seconds / steps
 
 
-def _one_seed(
-    agent: Any, settings: dict[str, Any], domain: Domain, judge: Judge, max_steps: int, seed: int
-) -> tuple[int | None, float]:
-    built = make_agent(agent, domain, seed=seed, **settings)
-    return steps_to_optimal(built, domain, judge, seed, max_steps)
+def _trial(
+    judge: Judge, max_steps: int, entrant: Entrant, domain: Domain, seed: int
+) -> tuple[Any, Floats]:
+    agent = entrant.make(domain, seed)
+    return agent, np.array(steps_to_optimal(agent, domain, judge, seed, max_steps), float)
 
 
-def _settings(agent: Any, domain: Domain) -> tuple[dict[str, Any], str | None]:
-    """The agent's own settings over the preset for deterministic problems, and its name."""
-    own = resolve_agent(agent)[1]
-    if "seed" in own:
-        raise StructRLError(f"{agent} fixes its seed; the leaderboard gives one to each run.")
-    name = parse_spec(agent).name if isinstance(agent, str) else None
+def _row(
+    entrant: Entrant, preset: str | None, runs: dict[int, Result], seeds: range, spec: str | None
+) -> Row:
+    counts = (runs[seed].numbers[0] if seed in runs else math.nan for seed in seeds)
+    steps = [None if math.isnan(count) else int(count) for count in counts]
+    mean, interval = (None, None) if None in steps else mean_interval(np.array(steps))
+    # The median leaves out the runs that compiled.
+    speed = float(np.median([run.numbers[1] for run in runs.values()] or [math.nan]))
+    entry = AGENTS.get(entrant.label)
+    published = entry.published.get(spec or "") if entry and entry.load() is entrant.build else None
+    told = "; ".join(entrant.told)
+    return Row(
+        entrant.label, entrant.settings, preset, steps, mean, interval, speed, told, published
+    )
+
+
+def _entrants(agents: Any, domain: Domain) -> tuple[list[Entrant], dict[str, str | None]]:
+    """Each agent with its own settings over the preset, and the preset's name by label."""
+    given = [agent for _, agent in listed(agents)]
+    if any(isinstance(agent, Grid) for agent in given):
+        raise StructRLError("The leaderboard takes no Grid: tune with compare, then name the best.")
+    entrants, presets = entrants_of(agents), {}
+    for agent, entrant in zip(given, entrants, strict=True):
+        preset = _preset(agent, entrant.settings, domain)
+        entrant.settings = preset | entrant.settings
+        presets[entrant.label] = "deterministic" if preset else None
+    return entrants, presets
+
+
+def _preset(agent: Any, own: dict[str, Any], domain: Domain) -> dict[str, Any]:
+    """A built-in agent's settings for deterministic problems, less those that its `own` replace."""
+    name = parse_spec(agent).name if isinstance(agent, str) else ""
     # The presets are optimistic, which takes a bound on the values.
     bounded = domain.checked_gamma() < 1 or domain.best_return is not None
     if name not in AGENTS or not (bounded and domain.model and domain.model.deterministic):
-        return own, None
+        return {}
     replaced = {"temperature": "epsilon", "initial_value": "optimistic"}
     dropped = {replaced.get(key) for key in own}
-    preset = {key: value for key, value in AGENTS[name].deterministic.items() if key not in dropped}
-    return preset | own, "deterministic" if preset else None
+    return {key: value for key, value in AGENTS[name].deterministic.items() if key not in dropped}
 
 
 def _suited(domain: Domain, all_agents: bool) -> list[str]:
@@ -180,8 +171,10 @@ def _suited(domain: Domain, all_agents: bool) -> list[str]:
     for name, entry in AGENTS.items():
         if entry.leaderboard == "default" or (all_agents and entry.leaderboard == "all"):
             try:
-                make_agent(name, domain, **_settings(name, domain)[0])
+                entry.load()(domain, **_preset(name, {}, domain))
             except UnsuitableError:
                 continue
             suited.append(name)
+    if not suited:
+        raise UnsuitableError(f"No agent of the leaderboard suits {domain.name}; name one.")
     return suited

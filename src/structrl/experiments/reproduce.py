@@ -1,13 +1,17 @@
 """Rerunning a published experiment, and saying which of its claims hold."""
 
+import itertools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from structrl.core.atomic import write_atomically
 from structrl.core.errors import unknown_name, whole
 from structrl.core.explanation import Section, Table
 from structrl.experiments.runner import run_jobs
+from structrl.experiments.workers import process_count
 from structrl.registry.families import EXPERIMENTS
 
 Result = TypeVar("Result")
@@ -68,14 +72,29 @@ class Reproduction:
         ]
         return Table(title, ["claim", "published", "measured", "verdict", "required"], rows)
 
-    def save(self, directory: str | Path, name: str) -> list[Path]:
-        """Write the figure as `name`.png, and the other files. Returns their paths."""
-        directory = Path(directory)
-        directory.mkdir(parents=True, exist_ok=True)
-        self.figure.savefig(directory / f"{name}.png")
-        for file, content in self.files.items():
-            (directory / file).write_bytes(content)
-        return [directory / file for file in (f"{name}.png", *self.files)]
+    def save(self, directory: str | Path, name: str, overwrite: bool = False) -> list[Path]:
+        """Write the figure as `name`.png, and the other files. Returns their paths.
+
+        Where a different file has the name, the new one gets a number, unless `overwrite`.
+        """
+        from structrl.reports.figures import render
+
+        Path(directory).mkdir(parents=True, exist_ok=True)
+        written = []
+        for file, content in {f"{name}.png": render(self.figure, "png"), **self.files}.items():
+            path = Path(directory, file)
+            written.append(path if overwrite else _free(path, content))
+            write_atomically(written[-1], content)
+        return written
+
+
+def _free(path: Path, content: bytes) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(
+        each
+        for each in itertools.chain([path], numbered)
+        if not os.path.lexists(each) or (each.is_file() and each.read_bytes() == content)
+    )
 
 
 def reproduce(
@@ -84,6 +103,7 @@ def reproduce(
     """Run the experiment afresh."""
     if name not in EXPERIMENTS:
         raise unknown_name("experiment", name, EXPERIMENTS)
-    setup = Setup(None if seeds is None else whole("seeds", seeds, 1), whole("seed", seed), jobs)
+    seeds = None if seeds is None else whole("seeds", seeds, 1, 10**6)
+    setup = Setup(seeds, whole("seed", seed), process_count(jobs))
     reproduction: Reproduction = EXPERIMENTS[name].load()(setup)
     return reproduction

@@ -1,18 +1,40 @@
 """Figures, from plain data."""
 
+import io
+import textwrap
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
 from structrl.core.explanation import Graph, Map
+from structrl.reports.terminal import printable
+
+_DASHES = ("-", "-.", ":")  # once the ten colours are used up
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def plain(text: str) -> str:
     """A user's label, kept from being read as a formula."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
+
+
+def wrapped(text: str, width: int = 36) -> str:
+    """Like `plain`, on at most three lines, so that a long label leaves room for the figure."""
+    return plain(textwrap.fill(printable(text), width, max_lines=3, placeholder=" …"))
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """The figure as "png", "pdf" or "svg". The same figure gives the same bytes."""
+    file = io.BytesIO()
+    # Journals refuse Matplotlib's default Type 3 fonts.
+    with rc_context({"svg.hashsalt": "structrl", "pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
+    return file.getvalue()
 
 
 def new_figure(
@@ -27,18 +49,28 @@ def new_figure(
 
 
 def draw_bands(
-    axes: Any, bands: Mapping[str, tuple[Any, Any, Any, Any]], optimum: float | None = None
+    axes: Any,
+    bands: Mapping[str, tuple[Any, Any, Any, Any]],
+    optimum: Any = None,
+    legend: Mapping[str, Any] | None = None,
 ) -> None:
-    """A line with its interval for each label's (x, mean, low, high)."""
-    lines, labels = [], list(map(plain, bands))
-    for x, mean, low, high in bands.values():
-        lines += axes.plot(x, mean, linewidth=1.6)
+    """A line with its interval for each label's (x, mean, low, high).
+
+    `optimum` is a number, or one per x. `legend` holds further arguments for Matplotlib's legend.
+    """
+    lines, labels = [], list(map(wrapped, bands))
+    for position, (x, mean, low, high) in enumerate(bands.values()):
+        lines += axes.plot(x, mean, linewidth=1.6, linestyle=_DASHES[position // 10 % 3])
         axes.fill_between(x, low, high, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
-    if optimum is not None:
-        lines.append(axes.axhline(optimum, color="black", linestyle="--", linewidth=1))
+    dashed = {"color": "black", "linestyle": "--", "linewidth": 1}
+    if np.ndim(optimum):
+        lines += axes.plot(next(iter(bands.values()))[0], optimum, **dashed)
+        labels.append("optimum")
+    elif optimum is not None:
+        lines.append(axes.axhline(optimum, **dashed))
         labels.append(f"optimum ({optimum:.4g})")
     axes.grid(alpha=0.25)
-    axes.legend(lines, labels, frameon=False)
+    axes.legend(lines, labels, frameon=False, **(legend or {}))
 
 
 def draw_map(axes: Any, grid: Map, low: float | None = None, high: float | None = None) -> None:

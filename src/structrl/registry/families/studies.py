@@ -17,7 +17,9 @@ FAMILY = Family(
     ),
     exports=(
         "experiments.compare:compare",
-        "experiments.compare:Study",
+        "experiments.entrants:Grid",
+        "experiments.study:Study",
+        "experiments.study:load_study",
         "experiments.leaderboard:leaderboard",
         "experiments.reproduce:reproduce",
     ),
