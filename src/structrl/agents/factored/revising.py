@@ -1,0 +1,108 @@
+"""Changing the candidates when experience shows that they cannot be right."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Sequence
+
+from structrl.agents.factored.candidates import Candidates
+from structrl.agents.factored.learner import NetworkLearner
+from structrl.agents.factored.meteorologists import check_duels
+from structrl.agents.factored.needed import needed_parents
+from structrl.agents.factored.nodes import Nodes
+from structrl.core.arrays import Flags
+from structrl.core.errors import TooLargeError
+from structrl.core.parents import Columns
+
+
+class MisfitWarning(UserWarning):
+    """No allowed set of parents predicts something that is not random."""
+
+
+def subsets(n_inputs: int, degree: int) -> list[Columns]:
+    degree = min(degree, n_inputs)
+    check_duels(math.comb(math.comb(n_inputs, degree), 2))
+    return list(itertools.combinations(range(n_inputs), degree))
+
+
+class RevisingLearner(NetworkLearner):
+    """Allows one more parent where that is `flexible`, and joins groups that share their luck.
+
+    Either way the factor is counted afresh. With `searches` off, the parents were given.
+    """
+
+    flexible: Flags  # (actions, factors)
+
+    def __init__(
+        self,
+        nodes: Nodes,
+        candidates: Candidates,
+        gamma: float,
+        known_after: int | None,
+        flexible: Flags,
+        searches: bool,
+        action_labels: Sequence[str],
+    ) -> None:
+        super().__init__(nodes, candidates, gamma, known_after)
+        self.flexible, self.searches, self.action_labels = flexible, searches, action_labels
+
+    def mend_misfit(self, action: int, factor: int) -> None:
+        wider = self._degree(action, factor) + 1
+        if self.flexible[action, factor] and wider <= len(self.nodes.inputs):
+            try:
+                self._replace(action, factor, subsets(len(self.nodes.inputs), wider))
+                return
+            except TooLargeError:
+                self.flexible[action, factor] = False
+        self.misfit[action, factor] = True
+        self.stale.add_all(action)
+        warnings.warn(self.complaint(action, factor), MisfitWarning, stacklevel=2)
+
+    def join(self, action: int, one: int, other: int) -> None:
+        network = self.network
+        tables = network.chosen[action, [one, other]]
+        if self.searches:
+            needed = {each for table in tables for each in needed_parents(network, table, False)}
+            degree = max(len(needed), self._degree(action, one), self._degree(action, other))
+            candidates = subsets(len(self.nodes.inputs), degree)
+        else:
+            given = {each for table in tables for each in network.parents_of(table)}
+            candidates = [tuple(sorted(given))]
+        groups = network.groups[action]
+        groups[groups == other] = one
+        self.dependence.sums[action] = 0.0
+        self._replace(action, one, candidates)
+
+    def factor_name(self, action: int, factor: int) -> str:
+        if factor >= self.network.n_variables:
+            return ("the ending", "the reward")[factor - self.network.n_variables]
+        return " and ".join(
+            self.nodes.inputs[i].name for i in self.network.group_of(action, factor)
+        )
+
+    def complaint(self, action: int, factor: int) -> str:
+        what = f"{self.factor_name(action, factor)} under action {self.action_labels[action]}"
+        if not self.searches:
+            return f"The parents given for {what} do not fit: unless it is random, one is missing."
+        return (
+            f"No parent set of size {self._degree(action, factor)} fits {what}: unless it is "
+            "random, it needs a larger in_degree."
+        )
+
+    def complaints(self) -> list[str]:
+        """For each factor that no candidate predicts, and that has not been seen to be random."""
+        doubted = ~(self.candidates.any_pure | self.varies) & (not self.noisy)
+        actions, factors = (self.misfit | doubted).nonzero()
+        return list(map(self.complaint, actions, factors))
+
+    def _degree(self, action: int, factor: int) -> int:
+        return int(self.network.degrees[self.candidates.first[action, factor]])
+
+    def _replace(self, action: int, factor: int, candidates: list[Columns]) -> None:
+        keeps_sum = factor > self.network.n_variables and self.candidates.sum_table[action] >= 0
+        self.candidates.offer({(action, factor): candidates + [()] * bool(keeps_sum)})
+        if keeps_sum:
+            self.candidates.sum_table[action] = len(self.network.degrees) - 1
+        self.evidence[action, factor] = 0.0
+        self.stale.add_all(action)
+        self.refresh_by = 0

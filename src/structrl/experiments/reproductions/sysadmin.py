@@ -1,0 +1,85 @@
+"""Structure learning on SysAdmin (Diuk, Li and Leffler, 2009, section 3.3.2)."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from structrl.core.explanation import Graph
+from structrl.core.loop import train
+from structrl.domains.sysadmin import WAIT, SysAdmin
+from structrl.experiments.reproduce import Claim, Reproduction, Setup
+from structrl.experiments.statistics import mean_band
+from structrl.registry.agents import make_agent
+from structrl.reports.figures import draw_bands, draw_graph, new_figure
+
+STEPS, POINTS, LAST_POINTS = 140_000, 70, 10
+# The first two are the paper's. Flat R-max's is the best that a search on other seeds found.
+FACTORED = "factored-r-max(known_after=30)"
+MET = "met-r-max(in_degree=3, known_after=50)"
+FLAT = "r-max(known_after=1)"
+
+
+def reproduce_sysadmin(setup: Setup) -> Reproduction:
+    """The bidirectional ring of 8. All three agents learn the reward too."""
+    ring = SysAdmin()
+    runs = setup.over_seeds(functools.partial(_one_seed, ring), 10, "sysadmin")
+    rewards = {spec: np.array([run[0][spec] for run in runs]) for spec in (FACTORED, MET, FLAT)}
+    total = {spec: each.sum(axis=1).mean() for spec, each in rewards.items()}
+    rate = {spec: each * POINTS / STEPS for spec, each in rewards.items()}
+    late = {spec: each[:, -LAST_POINTS:].mean() for spec, each in rate.items()}
+    truth = make_agent(FACTORED, ring)
+    right = np.array(
+        [
+            [
+                learned[action][machine] == parents
+                for action in ring.actions
+                for machine, parents in truth.parents(action).items()
+            ]
+            for _, learned in runs
+        ]
+    )
+    claims = [
+        Claim(
+            "Met-Rmax recovers the true parents of every machine under every action",
+            None,
+            f"{right.sum()} of {right.size} parent sets",
+            right.all(),
+        ),
+        Claim(
+            "Its reward per step ends within 5% of Factored R-max's",
+            "approaches it",
+            f"{late[MET]:.2f} against {late[FACTORED]:.2f}",
+            late[MET] >= 0.95 * late[FACTORED],
+        ),
+        Claim(
+            "Its total reward is at least 10% above flat R-max's",
+            "well ahead",
+            f"{total[MET]:,.0f} against {total[FLAT]:,.0f}",
+            total[MET] >= 1.1 * total[FLAT],
+        ),
+        Claim(
+            "Factored R-max, which is told the parents, earns most in all",
+            "yes",
+            f"{total[FACTORED]:,.0f} against {total[MET]:,.0f}",
+            total[FACTORED] >= max(total.values()),
+            required=False,
+        ),
+    ]
+    figure, (curves, network) = new_figure(2)
+    steps = np.arange(1, POINTS + 1) * STEPS // POINTS
+    draw_bands(curves, {spec: (steps, *mean_band(each)) for spec, each in rate.items()})
+    curves.set(xlabel="steps", ylabel="reward per step", title=f"Ring of 8, {len(runs)} seeds")
+    edges = [[parent, f"{name}′"] for name, each in runs[0][1][WAIT].items() for parent in each]
+    draw_graph(network, Graph(f"The network of {WAIT} that Met-Rmax learned", sorted(edges)))
+    return Reproduction(claims, figure)
+
+
+def _one_seed(ring: SysAdmin, seed: int) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each agent's rewards by stretch, and the parents that Met-Rmax learned."""
+    agents = {spec: make_agent(spec, ring, seed=seed) for spec in (FACTORED, MET, FLAT)}
+    rewards = {
+        spec: train(agent, ring, STEPS, points=POINTS).curve.rewards
+        for spec, agent in agents.items()
+    }
+    return rewards, {action: agents[MET].parents(action) for action in ring.actions}
