@@ -6,13 +6,13 @@ import structrl as srl
 from structrl.core.encoding import Encoder
 from structrl.registry.families import AGENTS
 
-# Deep agents are slow to build, and their own tests save them.
+# Deep agents are slow to compile, so they are left to their own tests.
 TABULAR = [name for name, entry in AGENTS.items() if entry.extra is None]
 
 
 @pytest.fixture(scope="module")
 def domains():
-    return [srl.make_domain(spec) for spec in ("taxi", "four-rooms", "four-rooms-goals")]
+    return [srl.make_domain(spec) for spec in ("taxi", "four-rooms", "terrain", "four-rooms-goals")]
 
 
 def suited(name, domains):

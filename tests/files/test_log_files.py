@@ -34,7 +34,7 @@ def random_steps(domain, count):
 
 
 def test_one_step_episodes_are_counted_and_nothing_is_invented(log):
-    assert (log.steps, log.episodes) == (3, 3)
+    assert (len(log.steps), log.episodes) == (3, 3)
     outcomes = {o.next_state: (o.probability, o.terminated) for o in log.outcomes("A", "go")}
     assert outcomes == {"T": (1 / 3, True), "B": (2 / 3, False)}
     assert srl.solve(log, gamma=0.9).value("A") == pytest.approx(2)
@@ -74,7 +74,8 @@ def test_a_missing_value_in_a_frame_names_its_row():
 def test_done_at_a_time_limit_is_no_termination_and_an_episode_column_cuts():
     frame = pd.DataFrame({"s": "A", "a": "go", "r": [1, 1, 1], "sp": "A", "episode": [1, 2, 2]})
     log = srl.make_domain(frame.assign(done=[0, 0, 1], truncated=[0, 0, 1]))
-    assert (log.terminated.any(), log.truncated.tolist()) == (False, [True, False, True])
+    assert not log.steps.terminated.any()
+    assert log.steps.truncated.tolist() == [True, False, True]
     assert srl.solve(log, gamma=0.9).start_value == pytest.approx(10)
 
 
@@ -140,3 +141,21 @@ def test_the_command_learns_from_a_log_that_is_its_domain(log, tmp_path):
     summary = json.loads(CliRunner().invoke(app, arguments).stdout)
     assert (summary["logged_steps"], summary["steps"]) == (3, 0)
     assert srl.load_agent(saved).learner.counts.visits.sum() == 3
+
+
+def test_a_log_shows_which_variables_drive_which(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(2, size=(2000, 3)), columns=["x", "y", "z"])
+    frame.assign(
+        action="go", reward=0, next_x=frame.y ^ frame.z, next_y=frame.y, next_z=1 - frame.x
+    ).to_csv(tmp_path / "log.csv", index=False)
+    log = srl.make_domain(tmp_path / "log.csv")
+    agent = srl.make_agent("met-r-max", log)
+    srl.learn_from_log(agent, log)
+    table = next(part for part in agent.explain().sections if part.title == "Parents")
+    assert [row[1:3] for row in table.rows[:3]] == [["x", "y, z"], ["y", "y"], ["z", "x"]]
+
+
+def test_labels_that_spell_column_names_are_not_taken_for_the_header(tmp_path):
+    (tmp_path / "log.csv").write_text("u,v,action,reward,next_u,next_v\nS,R,A,1,P,R\n")
+    assert srl.solve(tmp_path / "log.csv").action(("S", "R")) == "A"

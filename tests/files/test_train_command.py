@@ -81,7 +81,7 @@ def test_an_interrupted_run_keeps_its_last_save(run, monkeypatch):
         ("train taxi q-learning --resume", "need --save"),
         ("train taxi q-learning --save b --resume", "Cannot read b"),
         ("train taxi q-learning --save nowhere/a", "directory is missing"),
-        ("train taxi q-learning --log taxi", "not a log"),
+        ("train taxi q-learning --log b.csv", "Cannot read b.csv"),
     ],
 )
 def test_a_mistake_is_named_and_leaves_the_file(line, message, run, tmp_path):

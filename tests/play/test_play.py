@@ -130,7 +130,7 @@ def test_the_disguised_game_is_won_compared_and_recorded(start, tmp_path):
     middle = sorted(first_win("r-max", Goal(taxi), 3, seed) for seed in range(3))[1]
     assert f"{middle:,}" in ending.partition("r-max")[2]
     log = srl.make_domain(tmp_path / "game.csv")
-    assert [log.actions[action] for action in log.action] == actions
+    assert [log.actions[action] for action in log.steps.action] == actions
     assert srl.learn_from_log(srl.make_agent("q-learning", taxi), log) == len(actions)
     with Image.open(tmp_path / "game.gif") as gif:
         assert gif.n_frames == len(actions) + 1
@@ -145,7 +145,7 @@ def test_the_terminal_and_the_log_survive_any_ending(ending, status, start, tmp_
     terminal.press(ending) if isinstance(ending, bytes) else terminal.process.send_signal(ending)
     assert terminal.finish() == status
     assert "Traceback" not in terminal.text
-    assert srl.make_domain(tmp_path / "game.csv").steps == 1
+    assert len(srl.make_domain(tmp_path / "game.csv").steps) == 1
 
 
 def test_an_error_restores_the_terminal_and_a_picture_stays_text(start, tmp_path):

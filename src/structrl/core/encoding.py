@@ -21,16 +21,20 @@ class NotPlainError(StructRLError):
     """A value holds something that is not data, such as a function."""
 
 
-def _record_fields(cls: type) -> list[str] | None:
+def _record_fields(cls: Any) -> list[str] | None:
     """The fields of a NamedTuple, a hashable dataclass or an enum; None for other types."""
     if issubclass(cls, Enum):
         return []
     if issubclass(cls, tuple):
         return list(names) if (names := getattr(cls, "_fields", None)) is not None else None
     options = getattr(cls, "__dataclass_params__", None)
-    if options is not None and options.eq and (options.frozen or options.unsafe_hash):
+    if dataclasses.is_dataclass(cls) and options and _hashed_by_value(options):
         return [field.name for field in dataclasses.fields(cls)]
     return None
+
+
+def _hashed_by_value(options: Any) -> bool:
+    return bool(options.eq and (options.frozen or options.unsafe_hash))
 
 
 class Encoder:
@@ -169,7 +173,8 @@ def _all_classes() -> list[type]:
     classes: list[type] = [object]
     known = {id(object)}
     for cls in classes:
-        new = [each for each in type.__subclasses__(cls) if id(each) not in known]
+        subclasses: list[type] = type.__subclasses__(cls)
+        new = [each for each in subclasses if id(each) not in known]
         known.update(map(id, new))
         classes += new
     return classes

@@ -9,15 +9,14 @@ from structrl.files.row_domain import RowDomain
 from structrl.files.transitions import Transitions, examples, grouped
 
 
-class Log(RowDomain):
-    """A state has only the actions that were tried in it, with their outcomes' frequencies.
+class LoggedSteps:
+    """A log's rows, with states and actions by their numbers in `states` and `actions`.
 
-    `state`, `action`, `reward`, `next_state`, `terminated`, `truncated` and `duration` hold the
-    rows, by number. An episode that breaks off without a flag counts as truncated. `tries` is
-    (states, actions). Episodes start where the log's episodes start.
+    An episode that breaks off without a flag counts as truncated.
     """
 
-    def __init__(self, rows: Transitions, **settings: Any) -> None:
+    def __init__(self, rows: Transitions) -> None:
+        self.source, self.states, self.actions = rows.sheet.source, rows.states, rows.actions
         self.state, self.action, self.next_state = rows.state, rows.action, rows.next_state
         self.reward, self.terminated = rows.numbers["reward"], rows.terminated
         self.duration = rows.numbers.get("duration", np.ones(len(self.reward)))
@@ -25,28 +24,37 @@ class Log(RowDomain):
         for position in rows.parts.get("episode", ()):
             breaks[:-1] |= np.diff(rows.sheet.column(position).codes) != 0
         self.truncated = rows.truncated | (breaks & ~self.terminated)
+
+    def __len__(self) -> int:
+        return len(self.reward)
+
+
+class Log(RowDomain):
+    """A state has only the actions that were tried in it, with their outcomes' frequencies.
+
+    `tries` is (states, actions). Episodes start where the log's episodes start.
+    """
+
+    def __init__(self, rows: Transitions, **settings: Any) -> None:
+        self.steps = steps = LoggedSteps(rows)
         shape = len(rows.states), len(rows.actions)
         self.tries = np.bincount(rows.pair, minlength=shape[0] * shape[1]).reshape(shape)
-        timing = [self.duration] if "duration" in rows.parts else []
-        outcomes = 2 * (rows.pair * shape[0] + self.next_state) + self.terminated
+        timing = [steps.duration] if "duration" in rows.parts else []
+        outcomes = 2 * (rows.pair * shape[0] + steps.next_state) + steps.terminated
         groups, kept = grouped([outcomes, *timing])
         counts = np.bincount(groups)
-        firsts = self.state[np.roll(self.terminated | self.truncated, 1)]
+        firsts = steps.state[np.roll(steps.terminated | steps.truncated, 1)]
         self.episodes = len(firsts)
-        self._ends = self.terminated[kept]
+        self._ends = steps.terminated[kept]
         super().__init__(
             rows,
             kept,
             counts / self.tries.ravel()[rows.pair[kept]],
-            np.bincount(groups, self.reward) / counts,
+            np.bincount(groups, steps.reward) / counts,
             np.bincount(firsts, minlength=shape[0]) / len(firsts),
             **settings,
         )
         self._caveats += self._gaps(rows)
-
-    @property
-    def steps(self) -> int:
-        return len(self.reward)
 
     def untried(self) -> list[tuple[Any, Any]]:
         """The pairs that the log does not cover, leaving out states that only end episodes."""
@@ -55,7 +63,8 @@ class Log(RowDomain):
 
     def _open(self) -> Any:
         """For each state, whether some episode stood in it and had not terminated."""
-        reached = np.bincount(self.next_state[~self.terminated], minlength=len(self.tries))
+        steps = self.steps
+        reached = np.bincount(steps.next_state[~steps.terminated], minlength=len(self.tries))
         return (reached > 0) | self.tries.any(axis=1)
 
     def _outcome(self, position: int) -> Outcome:
@@ -63,11 +72,11 @@ class Log(RowDomain):
         return super()._outcome(position)._replace(terminated=bool(self._ends[position]))
 
     def _gaps(self, rows: Transitions) -> list[str]:
-        is_open, left = self._open(), self.tries.any(axis=1)
+        is_open, left = self._open(), np.asarray(self.tries.any(axis=1))
         pairs, tried = is_open.sum() * self.tries.shape[1], np.count_nonzero(self.tries)
         notes = [
-            f"The model is counted from {self.steps:,} steps in {self.episodes:,} episodes, which "
-            f"try {tried:,} of {pairs:,} pairs of a state and an action."
+            f"The model is counted from {len(self.steps):,} steps in {self.episodes:,} episodes, "
+            f"which try {tried:,} of {pairs:,} pairs of a state and an action."
         ]
         if (partly := left & ~self.tries.all(axis=1)).any():
             notes.append(

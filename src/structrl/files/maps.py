@@ -62,12 +62,12 @@ class PointSpace(CellSpace):
         return super().index(_cell_of(item, self.open, "state"))
 
     @property
-    def variables(self) -> Any:  # type: ignore[override]
+    def variables(self) -> Any:
         rows, columns = CellSpace(self.open).variables
         return columns._replace(name="x"), rows._replace(name="y")
 
     @property
-    def codes(self) -> Any:  # type: ignore[override]
+    def codes(self) -> Any:
         return np.ascontiguousarray(CellSpace(self.open).codes[:, ::-1])
 
 

@@ -28,7 +28,7 @@ class ModelFile(RowDomain):
         measures = (rows.numbers[p] for p in rows.numbers if not p.endswith("probability"))
         ends = rows.terminated, rows.flags("exponential")
         groups, kept = grouped([rows.pair, rows.next_state, *ends, *measures])
-        summed = np.bincount(groups, probabilities)
+        summed = np.asarray(np.bincount(groups, probabilities), float)
         kept, summed = kept[summed > 0], summed[summed > 0]
         weights = has_rows / has_rows.sum()
         if "start_probability" in rows.parts:

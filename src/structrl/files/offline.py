@@ -1,7 +1,9 @@
 """Learning from a log, before acting."""
 
 import ast
+import contextlib
 import dataclasses
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +15,7 @@ from structrl.core.discrete import DiscreteAgent
 from structrl.core.errors import StructRLError, UnsuitableError, whole
 from structrl.core.spaces import Space, fields_of, label_of
 from structrl.files.columns import SPELLINGS
-from structrl.files.logs import Log
+from structrl.files.logs import LoggedSteps
 from structrl.files.sheet import column_key
 from structrl.files.transitions import as_text
 
@@ -36,7 +38,7 @@ def _replay(
         agent.learn(states[i], actions[i], rewards[i], next_states[i], *ends, durations[i])
 
 
-def replay_log(agent: Any, log: Log, passes: int = 1) -> None:
+def replay_log(agent: Any, log: LoggedSteps, passes: int = 1) -> None:
     """Let `agent` observe each row in order, `passes` times over."""
     if getattr(agent, "on_policy", False):
         raise UnsuitableError(
@@ -48,9 +50,9 @@ def replay_log(agent: Any, log: Log, passes: int = 1) -> None:
         example = (
             None if agent.states.finite else agent.origin.sample_start(np.random.default_rng(0))
         )
-        states = _Matcher(agent.states, example).numbers(log.model.states, log.name)
-        actions = _Matcher(agent.actions).numbers(log.model.actions, log.name)
-        _check_available(agent, states[log.state], actions[log.action], log.name)
+        states = _Matcher(agent.states, example).numbers(log.states, log.source)
+        actions = _Matcher(agent.actions).numbers(log.actions, log.source)
+        _check_available(agent, states[log.state], actions[log.action], log.source)
         agent.abandon_episode()
         agent.progress = None
         if type(agent).observe is DiscreteAgent.observe:
@@ -58,18 +60,30 @@ def replay_log(agent: Any, log: Log, passes: int = 1) -> None:
             for _ in range(passes):
                 (_replay if agent.is_compiled else uncompiled(_replay))(agent, *columns)
             return
-        own = map(agent.states.__getitem__, states), map(agent.actions.__getitem__, actions)
+        own: list[Iterable[Any]] = [
+            map(agent.states.__getitem__, states),
+            map(agent.actions.__getitem__, actions),
+        ]
     else:
-        as_typed = getattr(agent, "origin", log) is log
-        spaces = log.model.states, log.model.actions
-        own = tuple(space if as_typed else map(_literal, space) for space in spaces)  # type: ignore[assignment]
+        own = [_own_values(agent, space, log.source) for space in (log.states, log.actions)]
     columns = _columns(log, *(np.fromiter(items, object) for items in own))
     for _ in range(passes):
         for *step, duration in zip(*(column.tolist() for column in columns), strict=True):
             agent.observe(*step, **({} if duration == 1.0 else {"duration": duration}))
 
 
-def _columns(log: Log, states: Any, actions: Any) -> list[Any]:
+def _own_values(agent: Any, logged: Space, source: str) -> Iterable[Any]:
+    """The domain's own states or actions where it lists them, else the numbers that text spells."""
+    if not hasattr(agent, "origin"):
+        return logged
+    with contextlib.suppress(UnsuitableError):
+        space = getattr(agent.origin, f"{logged.kind}_space")
+        if space.finite:
+            return map(space.__getitem__, _Matcher(space).numbers(logged, source))
+    return map(_literal, logged)
+
+
+def _columns(log: LoggedSteps, states: Any, actions: Any) -> list[Any]:
     step = [states[log.state], actions[log.action], log.reward, states[log.next_state]]
     return [np.array(each) for each in (*step, log.terminated, log.truncated, log.duration)]
 

@@ -148,13 +148,15 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
 def find_header(text: str, known: Collection[str]) -> re.Match[str] | None:
     """Among the first lines, the one with the most `known` column keys, if it has two."""
 
-    def score(line: re.Match[str]) -> int:
+    def merit(line: re.Match[str]) -> tuple[bool, bool, int]:
         cells = re.split(f"[{SEPARATORS}]", line[0])
-        return len({key for key in map(column_key, cells) if key in known})
+        count = len({key for key in map(column_key, cells) if key in known})
+        # A row may hold labels such as S, A and R, but it also holds a number.
+        return count >= 2, not any(re.match(r'[\s"+\-−.]*\d', cell) for cell in cells), count
 
     lines = itertools.islice(re.finditer(r".+", text), LINES_ABOVE_HEADER)
-    best = max(lines, key=score, default=None)
-    return best if best is not None and score(best) >= 2 else None
+    best = max(lines, key=merit, default=None)
+    return best if best is not None and merit(best)[0] else None
 
 
 def sheet_of_text(text: str, source: str, header: re.Match[str]) -> Sheet:

@@ -63,14 +63,18 @@ class Transitions:
         columns = sheet.numbers([self.parts[part][0] for part in present], mark)
         self.numbers: dict[str, Floats] = dict(zip(present, columns, strict=True))
         if "duration" in self.parts:
-            sheet.refuse(self.numbers["duration"] <= 0, *self.parts["duration"], ", not positive")
+            sheet.refuse(self.numbers["duration"] <= 0, self.parts["duration"][0], ", not positive")
         both = list(map(self._both_states, self.parts["state"], self.parts["next_state"]))
         self.states, codes = self._numbered(both, "state")
         self.state, self.next_state = np.split(codes, 2)
         actions = list(map(sheet.labels, self.parts["action"]))
         self.actions, self.action = self._numbered(actions, "action")
-        check_size(sheet.source, len(self.states), len(self.actions))
-        self.pair = self.state * len(self.actions) + self.action
+
+    @cached_property
+    def pair(self) -> Ints:
+        """Each row's place in a table of states by actions, which must not be too large."""
+        check_size(self.sheet.source, len(self.states), len(self.actions))
+        return np.asarray(self.state * len(self.actions) + self.action)
 
     def flags(self, part: str) -> Flags:
         if part not in self.parts:

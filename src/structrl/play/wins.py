@@ -104,7 +104,8 @@ def ranking(yours: int, rivals: dict[str, str], goal: Goal, seed: int, seeds: in
     rows: list[tuple[float, list[Any]]] = [(yours, ["you", f"{yours:,}", None, None, None])]
     for spec, told in rivals.items():
         steps = np.array(run_jobs(partial(first_win, spec, goal, seed), range(seeds), 1, spec))
-        median, spread = float(np.median(steps)), f"{_count(steps.min())} to {_count(steps.max())}"
+        median, ends = float(np.median(steps)), map(_count, (steps.min(), steps.max()))
+        spread = " to ".join(dict.fromkeys(ends))
         beaten = f"{np.count_nonzero(steps > yours)} of {seeds}"
         rows.append((median, [spec, _count(median), spread, beaten, told]))
     return Table(

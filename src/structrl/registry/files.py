@@ -3,11 +3,14 @@
 import os
 from typing import Any
 
-from structrl.core.errors import StructRLError
+import pandas as pd
+
 from structrl.files import models
 from structrl.files.logs import Log
 from structrl.files.offline import replay_log
+from structrl.files.read import not_a_log, read_steps
 from structrl.registry.domains import make_domain
+from structrl.registry.specs import parse_spec
 
 
 def write_model(domain: Any, path: str | os.PathLike[str]) -> None:
@@ -20,11 +23,14 @@ def learn_from_log(agent: Any, log: Any, *, passes: int = 1, **columns: Any) -> 
 
     The agent may be made on the log itself, or on the domain that the log was taken from.
     """
-    read = make_domain(log, **columns)
-    if not isinstance(read, Log):
-        raise StructRLError(
-            f"{read.name} is not a log of transitions, which has state, action, reward and "
-            "next_state, and no probability."
-        )
-    replay_log(agent, read, passes)
-    return read.steps
+    if isinstance(log, str):
+        log, in_spec = parse_spec(log)
+        columns = in_spec | columns
+    if isinstance(log, os.PathLike | str | pd.DataFrame):
+        steps = read_steps(log, **columns)
+    elif isinstance(log, Log):
+        steps = log.steps
+    else:
+        raise not_a_log(getattr(log, "name", type(log).__name__))
+    replay_log(agent, steps, passes)
+    return len(steps)

@@ -82,12 +82,12 @@ def train_and_keep(
 
 def _learn_offline(learner: Any, domain: Domain, log: Any, resume: bool) -> tuple[int, int]:
     """The logged steps that were learned from, and the steps to take by default."""
-    is_log = hasattr(domain, "untried")
+    is_log = type(domain).__module__ == "structrl.files.logs"  # Importing it would load pandas.
     if log is None and is_log and not resume:
         log = domain
     if log is None:
         return 0, 0 if is_log else DEFAULT_STEPS
-    from structrl.registry.files import learn_from_log  # It brings pandas, which is slow to load.
+    from structrl.registry.files import learn_from_log
 
     return learn_from_log(learner, log), 0 if is_log else DEFAULT_STEPS
 
