@@ -9,7 +9,7 @@ from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate
 
-SCALED_STEP = 0.1
+PULL = 0.01
 
 
 class ActorCritic(PolicyLearner):
@@ -25,7 +25,7 @@ class ActorCritic(PolicyLearner):
 
     def __init__(self, domain: Domain, *, alpha: Rate | None = None, **shared: Any) -> None:
         super().__init__(domain, **shared)
-        self.ascent = Ascent(len(self.states), alpha, SCALED_STEP)
+        self.ascent = Ascent(len(self.states), alpha, PULL)
 
     @compiled
     def learn(

@@ -4,6 +4,7 @@ from typing import Any
 
 from structrl.agents.counts import END, OutcomeCounts
 from structrl.agents.flat.values import ValueLearner
+from structrl.core.arrays import Floats
 from structrl.core.compiling import compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import whole
@@ -17,12 +18,13 @@ class CountingLearner(ValueLearner):
     planning: int
     counts: OutcomeCounts
     backups: int
+    values: Floats  # max Q(s, ·), which backups read far more often than they change it
 
     def __init__(self, domain: Domain, *, planning: int = 5, **shared: Any) -> None:
         super().__init__(domain, **shared)
         self.planning = whole("planning", planning)
         self.counts = OutcomeCounts(len(self.states), self.n_actions)
-        self.backups = 0
+        self.backups, self.values = 0, self.q[:, 0].copy()
 
     @property
     def steps(self) -> int:
@@ -44,6 +46,7 @@ class CountingLearner(ValueLearner):
         truncated: bool,
         duration: float,
     ) -> None:
+        self.revalue(next_state)  # Its actions may only now have become known.
         successor = END if terminated else next_state
         discount = discount_over(self.gamma, duration)
         outcome = self.counts.add(state, action, reward, successor, discount)
@@ -60,6 +63,19 @@ class CountingLearner(ValueLearner):
         """Make the backups that follow one real step."""
         raise NotImplementedError
 
+    def choices_changed(self, state: int) -> None:
+        self.revalue(state)
+
+    @inlined
+    def revalue(self, state: int) -> None:
+        self.values[state] = self.state_value(state)
+
+    @inlined
+    def back_up(self, state: int, action: int, target: float) -> None:
+        self.update(state, action, target)
+        self.revalue(state)
+        self.backups += 1
+
     @inlined
     def expected_target(self, state: int, action: int) -> float:
         """The mean of r + γ · max Q(s′, ·) over all that the pair has led to."""
@@ -67,8 +83,6 @@ class CountingLearner(ValueLearner):
         total, outcome = counts.reward_sums[state, action], counts.first[state, action]
         while outcome >= 0:
             if counts.successors[outcome] != END:
-                total += counts.discount_sums[outcome] * self.state_value(
-                    counts.successors[outcome]
-                )
+                total += counts.discount_sums[outcome] * self.values[counts.successors[outcome]]
             outcome = counts.following[outcome]
         return float(total / counts.visits[state, action])

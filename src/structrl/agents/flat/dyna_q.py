@@ -34,11 +34,10 @@ class DynaQ(CountingLearner):
 
     @compiled
     def plan(self, state: int, action: int, sampled_target: float) -> None:
-        self.update(state, action, sampled_target)
+        self.back_up(state, action, sampled_target)
         for backup in range(self.planning):
             if backup & 1023 == 1023:
                 check_interrupt()
             drawn = self.rng.below(self.n_tried)
             state, action = self.tried[drawn, 0], self.tried[drawn, 1]
-            self.update(state, action, self.expected_target(state, action))
-        self.backups += 1 + self.planning
+            self.back_up(state, action, self.expected_target(state, action))

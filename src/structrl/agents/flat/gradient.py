@@ -8,7 +8,7 @@ from structrl.core.arrays import Floats, Ints
 from structrl.core.compiling import Compiled, compiled
 from structrl.core.schedules import Rate, Schedule
 
-PULL = 0.01  # towards the uniform policy, against an advantage of about 1
+SCALED_STEP = 0.1
 MEMORY = 100  # visits over which the mean square is taken
 
 
@@ -16,19 +16,21 @@ class Ascent(Compiled):
     """θ(s, ·) += α · advantage · (onehot(a) − π(· | s)).
 
     No α suits every scale of reward. So without one, the advantage is divided by the root of its
-    recent mean square in that state, the step is `scaled_step`, and a slight pull towards the
+    recent mean square in that state, the step is 0.1, and a slight `pull` towards the
     uniform policy keeps every action in use.
     """
 
     scaled: bool
+    pull: float
     schedule: Schedule
     steps: int
     visits: Ints  # (states,), like the next
     mean_squares: Floats
 
-    def __init__(self, n_states: int, alpha: Rate | None, scaled_step: float) -> None:
+    def __init__(self, n_states: int, alpha: Rate | None, pull: float) -> None:
         self.scaled = alpha is None
-        rate = scaled_step if alpha is None else alpha
+        self.pull = pull if self.scaled else 0.0
+        rate = SCALED_STEP if alpha is None else alpha
         self.schedule = Schedule("alpha", rate, math.inf, positive=True)
         self.steps = 0
         self.visits, self.mean_squares = np.zeros(n_states, np.int64), np.zeros(n_states)
@@ -38,7 +40,7 @@ class Ascent(Compiled):
         self, preferences: Floats, chances: Floats, state: int, action: int, advantage: float
     ) -> None:
         """`preferences` and `chances` are the state's θ and π."""
-        rate, pull = self.schedule.at(self.steps, self.visits[state]), 0.0
+        rate, pull = self.schedule.at(self.steps, self.visits[state]), self.pull
         self.steps += 1
         self.visits[state] += 1
         if self.scaled:
@@ -46,7 +48,6 @@ class Ascent(Compiled):
             self.mean_squares[state] += change / min(self.visits[state], MEMORY)
             if self.mean_squares[state] > 0:
                 advantage /= math.sqrt(self.mean_squares[state])
-            pull = PULL
         in_use = 0
         for each in range(len(chances)):
             in_use += int(chances[each] > 0)

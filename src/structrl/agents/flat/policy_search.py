@@ -17,12 +17,13 @@ WIDEST_GAP = 7.0  # in shifts. Further behind, an action is too rare for a shift
 
 
 class PolicySearch(EpisodeLearner):
-    """Each episode tries a variant of θ, with every entry moved by −`shift`, 0 or +`shift`.
+    """Every `window` steps it tries a variant of θ, each entry moved by −`shift`, 0 or +`shift`.
 
     Told: the states and actions. The paper searches one short vector, as `search_parameters` does.
     A table is too long for that, so here each state's θ is a search of its own: its shifts are
-    drawn when an episode first gets there, their score is the return from then on, and after
-    `variants` scores it moves `step` shifts along `find_direction`.
+    drawn when a trial first gets there, their score is the return from then on, and after
+    `variants` scores it moves `step` shifts along `find_direction`. A long `window` scores whole
+    episodes, as the paper does; the short default leans on V, and so copes with noise.
     """
 
     name = "policy-search"
@@ -30,7 +31,7 @@ class PolicySearch(EpisodeLearner):
     variants: int
     shift: float
     step: float
-    groups: NDArray[np.int8]  # (states, actions): 0, 1 or 2 for this episode's −shift, 0 or +shift
+    groups: NDArray[np.int8]  # (states, actions): 0, 1 or 2 for this trial's −shift, 0 or +shift
     totals: Floats  # (states, actions, 3), like the next
     counts: Indices
     trials: Indices  # (states,), like the next
@@ -43,7 +44,7 @@ class PolicySearch(EpisodeLearner):
         variants: int = 15,
         shift: float = 1.0,
         step: float = 0.3,
-        window: int = 50,
+        window: int = 10,
         **shared: Any,
     ) -> None:
         super().__init__(domain, window=window, **shared)

@@ -7,7 +7,7 @@ import numpy as np
 from structrl.agents.counts import END
 from structrl.agents.flat.counting import CountingLearner
 from structrl.agents.flat.priorities import PriorityQueue
-from structrl.core.arrays import Indices, grown
+from structrl.core.arrays import Floats, Indices, grown
 from structrl.core.compiling import check_interrupt, compiled
 from structrl.core.domain import Domain
 from structrl.core.errors import number
@@ -25,6 +25,7 @@ class PrioritizedSweeping(CountingLearner):
     name = "prioritized-sweeping"
 
     threshold: float
+    errors: Floats  # each pair's mean target less its Q, kept up to date
     queue: PriorityQueue
     first_into: Indices  # (states,): the outcomes that reach a state form a list, ended by −1
     predecessors: Indices  # (outcomes, 3): the state, the action and the next outcome in the list
@@ -34,6 +35,7 @@ class PrioritizedSweeping(CountingLearner):
     ) -> None:
         super().__init__(domain, alpha=alpha, **shared)
         self.threshold = number("threshold", threshold, 0.0)
+        self.errors = np.zeros(self.q.shape)
         self.queue = PriorityQueue(self.q.size)
         self.first_into = np.full(len(self.states), -1, np.int32)
         self.predecessors = np.zeros((1024, 3), np.int32)
@@ -53,32 +55,35 @@ class PrioritizedSweeping(CountingLearner):
 
     @compiled
     def plan(self, state: int, action: int, sampled_target: float) -> None:
-        self._back_up(state, action)
+        self._sweep(state, action)
         for backup in range(self.planning):
             if self.queue.size == 0:
                 return
             if backup & 1023 == 1023:
                 check_interrupt()
             state, action = divmod(self.queue.pop(), self.n_actions)
-            self._back_up(state, action)
+            self._sweep(state, action)
 
     @compiled
-    def _back_up(self, state: int, action: int) -> None:
-        before = self.state_value(state)
-        self.update(state, action, self.expected_target(state, action))
-        self.backups += 1
-        if self.state_value(state) != before:
-            self._queue_predecessors(state)
+    def _sweep(self, state: int, action: int) -> None:
+        before, target = self.values[state], self.expected_target(state, action)
+        self.back_up(state, action, target)
+        self.errors[state, action] = target - self.q[state, action]
+        if self.values[state] != before:
+            self._queue_predecessors(state, self.values[state] - before)
 
     @compiled
-    def _queue_predecessors(self, state: int) -> None:
-        outcome = self.first_into[state]
+    def _queue_predecessors(self, state: int, change: float) -> None:
+        counts, outcome = self.counts, self.first_into[state]
         while outcome >= 0:
-            entry = self.predecessors[outcome]
-            source, action, outcome = entry[0], entry[1], entry[2]
-            error = abs(self.expected_target(source, action) - self.q[source, action])
-            if error > self.threshold:
-                self.queue.push(source * self.n_actions + action, error)
+            source, action = self.predecessors[outcome, 0], self.predecessors[outcome, 1]
+            weight = counts.discount_sums[outcome] / counts.visits[source, action]
+            error = self.errors[source, action] = self.errors[source, action] + weight * change
+            if abs(error) > self.threshold:
+                self.queue.push(source * self.n_actions + action, abs(error))
+            outcome = self.predecessors[outcome, 2]
 
     def choices_changed(self, state: int) -> None:
-        self._queue_predecessors(state)
+        before = self.values[state]
+        super().choices_changed(state)
+        self._queue_predecessors(state, self.values[state] - before)

@@ -4,7 +4,7 @@ from typing import Any
 
 from structrl.agents.flat.trail import Trail
 from structrl.agents.flat.values import ValueLearner
-from structrl.core.compiling import check_interrupt, compiled
+from structrl.core.compiling import check_interrupt, compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import one_of, whole
 from structrl.core.outcome import discount_over
@@ -45,7 +45,7 @@ class Replay(ValueLearner):
     def abandon_episode(self) -> None:
         self.trail.length = 0
 
-    @compiled
+    @inlined
     def learn(
         self,
         state: int,
@@ -66,10 +66,12 @@ class Replay(ValueLearner):
     @compiled
     def _replay(self) -> None:
         trail = self.trail
+        states, actions, rewards = trail.states, trail.actions, trail.rewards
+        next_states, discounts = trail.next_states, trail.discounts
         length, trail.length = trail.length, 0
         for _ in range(self.passes):
             check_interrupt()
             for position in range(length):
                 step = length - 1 - position if self.backward else position
-                later = trail.discounts[step] * self.state_value(trail.next_states[step])
-                self.update(trail.states[step], trail.actions[step], trail.rewards[step] + later)
+                later = discounts[step] * self.state_value(next_states[step])
+                self.update(states[step], actions[step], rewards[step] + later)

@@ -85,5 +85,17 @@ FAMILY = Family(
         Entry("river-swim", "domains.classics:RiverSwim", "A small sure reward hides a large one"),
         Entry("four-rooms", "domains.four_rooms:FourRooms", "Rooms and hallways, with options"),
     ),
+    experiments=(
+        Entry(
+            "combination-lock",
+            "experiments.reproductions.combination_lock:run",
+            "ε-greedy needs exponentially many steps, and R-max polynomially many",
+        ),
+        Entry(
+            "propagation",
+            "experiments.reproductions.propagation:run",
+            "Traces, replay and Dyna against one-step Q-learning, and a bad case for traces",
+        ),
+    ),
     exports=("domains.cells:Cell", "agents.flat.finite_differences:search_parameters"),
 )
