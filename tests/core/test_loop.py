@@ -121,3 +121,15 @@ def test_without_episodes_the_record_has_a_fixed_size():
     run = srl.train(srl.make_agent("q-learning", "taxi"), "taxi", 100_000, keep_episodes=False)
     assert (len(run.returns), len(run.curve.steps), run.curve.steps[-1]) == (0, 100, 100_000)
     assert run.episodes > 1000
+
+
+@pytest.mark.parametrize("name", ["q-learning", "r-max"])
+def test_a_goal_that_moves_frees_the_old_one(name):
+    ring = np.eye(3)[[[1], [2], [0]]]
+    first, second = (
+        srl.from_arrays(ring, -np.ones((3, 1)), starts=[0], terminal=[goal]) for goal in (1, 2)
+    )
+    agent = srl.make_agent(name, first)
+    srl.train(agent, first, 10)
+    assert srl.train(agent, second, 100).lengths.tolist() == [2] * 50
+    assert agent.q_values(1) == pytest.approx([-1])

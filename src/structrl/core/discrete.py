@@ -81,7 +81,7 @@ class DiscreteAgent(Agent, Compiled):
         """Drop whatever belongs to an episode that will not go on: traces, a running option."""
 
     def choices_changed(self, state: int) -> None:
-        """Called after `act` has changed which actions `state` has."""
+        """Called after the actions that `state` has were changed."""
 
     # The user's side.
 
@@ -171,6 +171,18 @@ class DiscreteAgent(Agent, Compiled):
     def is_compiled(self) -> bool:
         """Whether the loop around this agent can be compiled."""
         return all(hasattr(getattr(type(self), name), "dispatcher") for name in ("choose", "learn"))
+
+    def adopt_actions(self, domain: Domain) -> None:
+        """Take over which actions each state has in `domain`: a moved goal frees the old one."""
+        if domain.model is None or domain.model.available is self._own_actions:
+            return
+        self._own_actions = now = domain.model.available
+        before = np.ones_like(now)
+        before[: len(self.choices.rows)] = self.choices.rows[: len(now)]
+        self.choices.rows = Choices(self.n_actions, now).rows
+        self._limited.clear()
+        for state in np.flatnonzero((before != now).any(axis=1)).tolist():
+            self.choices_changed(state)
 
     def judged(self) -> Any:
         """An object with `greedy`: this one, unless the inherited `greedy` cannot be compiled."""

@@ -128,6 +128,7 @@ def _simulator_for(agent: DiscreteAgent, domain: Domain, seed: int | None) -> Si
         progress = Progress(agent.seed if seed is None else seed)
     if progress.simulator is None or progress.domain is not domain:
         stored = progress.simulator_state()
+        agent.adopt_actions(domain)
         simulator = domain.simulator(agent.states, agent.choices, progress.seed, agent.gamma)
         if stored is not None:
             simulator.restore(stored)

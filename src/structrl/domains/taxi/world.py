@@ -164,6 +164,12 @@ class Taxi(Domain):
         outcome = next(self.outcomes(state, action))
         return outcome.reward, outcome.terminated
 
+    def policy_maps(self, policy: Any) -> Any:
+        """The policy drawn on the map, for the report."""
+        from structrl.domains.taxi.drawing import policy_maps
+
+        return policy_maps(self, policy, ABOARD)
+
     def picture(self, state: Any) -> str:
         aboard = state.passenger == ABOARD
         grid = self.map.draw({(state.x, state.y): "@" if aboard else "t"})
