@@ -60,6 +60,17 @@ class TaskTable:
             below[node] |= below[called].any(axis=0)
         return below
 
+    def task_without_child(self, state: int) -> int | None:
+        """A task that may be called in `state` and can call nothing there, if there is one."""
+        called = {self.root}
+        for task in range(self.root, self.n_actions - 1, -1):
+            if task in called:
+                own = self.children[state, self.edges[task] : self.edges[task + 1]].tolist()
+                if max(own) < 0:
+                    return task
+                called.update(own)
+        return None
+
 
 def no_child_error(table: TaskTable, task: int, state: str) -> StructRLError:
     return StructRLError(

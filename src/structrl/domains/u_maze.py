@@ -7,6 +7,7 @@ import numpy as np
 
 from structrl.core.errors import StructRLError, whole
 from structrl.core.limits import check_size
+from structrl.domains.cells import OPEN
 from structrl.domains.grid import GridWorld
 
 
@@ -25,11 +26,14 @@ class UMaze(GridWorld):
         self.low, self.high = self.size // 4, 3 * self.size // 4
         goal = (self.low, self.low) if goal is None else goal
         super().__init__(np.ones((self.size,) * 2, bool), goal=goal, gamma=1.0, max_steps=max_steps)
-        model = self.model
-        sources = np.repeat(np.arange(model.n_states), np.diff(model.offsets[:: model.n_actions]))
+        # The goal keeps its actions, so that an agent can go on learning once it has moved.
+        marks = np.full(self.open.shape, OPEN, np.uint8)
+        model = self.rules.table(marks, self.cells, self.model.start_states)
+        sources = np.repeat(np.arange(model.n_states), model.n_actions)
         blocked = self._wall_between(sources, model.next_states)
         reached = np.where(blocked, sources, model.next_states).astype(np.int32)
-        self.model = replace(model, next_states=reached, terminated=model.terminated & ~blocked)
+        ends = np.isin(reached, [self.cells.index(cell) for cell in self.goals])
+        self.model = replace(model, next_states=reached, terminated=ends)
 
     def _wall_between(self, first: Any, second: Any) -> Any:
         rows, columns = np.divmod([first, second], self.size)

@@ -46,6 +46,31 @@ def test_the_target_of_a_whole_option(option, terminated, target):
     assert agent.option_values(0) == {"walk": target}
 
 
+@pytest.mark.parametrize(("all_states", "values"), [(True, [4, 6, 8]), (False, [4, 8, 8])])
+def test_the_states_on_the_way_learn_too(all_states, values):
+    agent = srl.SMDPQ(
+        Chain(), options=[WALK], primitives=False, alpha=1, initial_value=8, all_states=all_states
+    )
+    walk(agent, 3)
+    assert agent.q[:3, 2].tolist() == values
+
+
+def test_an_option_longer_than_the_memory_of_its_states():
+    corridor = srl.GridWorld("S" + "." * 2999 + "G", gamma=1.0)
+    run = srl.Option("run", lambda state: "east", 0.0)
+    agent = srl.SMDPQ(corridor, options=[run], primitives=False, alpha=1)
+    srl.train(agent, corridor, episodes=1)
+    assert agent.q[[0, 1, 2500, 2999], 4].tolist() == [-3000, 0, -500, -1]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_the_policy_is_good_in_states_that_options_pass_through(name):
+    rooms = srl.FourRooms()
+    agent = srl.make_agent(name, rooms)
+    srl.train(agent, rooms, 50_000)
+    assert srl.option_models(rooms, []).evaluate(agent.policy())[0] > 0.8 * 0.0838
+
+
 def test_a_time_limit_in_mid_option_bootstraps_from_that_option_and_ends_it():
     agent = srl.SMDPQ(Chain(), options=[WALK], alpha=1, epsilon=0)
     agent.q[:, 2], agent.q[2, 0] = 8, 100

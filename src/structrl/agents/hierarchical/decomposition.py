@@ -29,6 +29,8 @@ class Decomposition(Compiled):
     reward_keys: Indices
     subtask_offsets: Ints  # where `subtasks` lists a node's tasks, children first, then itself
     subtasks: Ints
+    calls_tasks: Flags  # (nodes,), like the next
+    needed: Flags
     scores: Floats  # (nodes, most children): Q̃ in the state last evaluated; −inf if unavailable
     values: Floats  # (nodes,): V there; −inf if `choices` withholds all that it could do
     guided_values: Floats
@@ -46,16 +48,26 @@ class Decomposition(Compiled):
         below = table.below()[:, table.n_actions :]
         self.subtask_offsets = np.concatenate([[0], below.sum(axis=1).cumsum()])
         self.subtasks = below.nonzero()[1] + table.n_actions
+        self.calls_tasks, self.needed = below.sum(axis=1) > 1, np.zeros(len(below), bool)
         self.scores = np.full((len(below), np.diff(table.edges).max()), -np.inf)
         self.values, self.guided_values = np.zeros(len(below)), np.zeros(len(below))
 
     @compiled
     def evaluate(self, top: int, state: int) -> None:
-        """Fill `scores` and `values` for task `top` and all below it."""
-        for position in range(self.subtask_offsets[top], self.subtask_offsets[top + 1]):
+        """Fill `scores` and `values` for task `top`, and for all that it may call in `state`."""
+        start, end = self.subtask_offsets[top], self.subtask_offsets[top + 1]
+        self.needed[top] = True
+        for position in range(end - 1, start, -1):
             task = self.subtasks[position]
-            if self.ended[state, task]:
+            if self.needed[task] and self.calls_tasks[task]:
+                for edge in range(self.edges[task], self.edges[task + 1]):
+                    if self.children[state, edge] >= self.n_actions:
+                        self.needed[self.children[state, edge]] = True
+        for position in range(start, end):
+            task = self.subtasks[position]
+            if not self.needed[task]:
                 continue
+            self.needed[task] = False
             first, value, best, any_child = self.edges[task], -np.inf, -np.inf, False
             for edge in range(first, self.edges[task + 1]):
                 child, own = self.children[state, edge], -np.inf

@@ -12,7 +12,7 @@ from structrl.agents.hierarchical.effect_model import (
     UNKNOWN,
     EffectModel,
 )
-from structrl.agents.hierarchical.task_search import UNSOLVED, NoChildError, Route, TaskSearch
+from structrl.agents.hierarchical.task_search import UNSOLVED, Route, TaskSearch
 from structrl.agents.hierarchical.task_sections import (
     task_graph_section,
     told_actions,
@@ -29,6 +29,8 @@ from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.task_table import no_child_error, task_table
 
+UNDECIDED = -1
+
 
 class DSHP(DiscreteAgent):
     """Learns each action's effect from one try, and plans task by task in the abstract states.
@@ -39,15 +41,17 @@ class DSHP(DiscreteAgent):
     Told: the states, the actions, and a task graph with the abstractions of its tasks and of the
     actions' effects. The domain must be deterministic.
 
-    Departures: a solved task is extended when it is entered in a new abstract state, and an effect
-    that turns out to differ within its abstraction is from then on learned state by state.
+    Departures: the root chooses afresh at each step. A solved task is extended when it is entered
+    in a new abstract state. An effect that turns out to differ within its abstraction is from then
+    on learned state by state.
     """
 
     name = "dshp"
 
     model: EffectModel
     search: TaskSearch
-    route: Ints  # (steps, 2): the states ahead, and the action for each
+    decided: Ints  # (S,): the action, where planning met nothing untried
+    route: Ints  # (steps, 2): the states and actions on the way to something untried
     progress_on_route: int
 
     def __init__(
@@ -71,31 +75,27 @@ class DSHP(DiscreteAgent):
         self.model = EffectModel(self.states, table.effect_keys)
         self.search = TaskSearch(table, self.model, self.choices)
         self.route, self.progress_on_route = np.zeros((0, 2), np.int64), 0
-        self._solved_routes: dict[int, Ints] = {}
+        self.decided = np.full(len(self.states), UNDECIDED)
         self._asked: TaskSearch | None = None
 
     @compiled
     def choose(self, state: int) -> int:
         step = self.progress_on_route
         on_route = step < len(self.route) and self.route[step, 0] == state
-        if not (on_route and self.choices.has(state, self.route[step, 1])):
-            self._plan(state)
-            if not len(self.route):
-                return self.choices.random(state, self.rng)
-        return int(self.route[self.progress_on_route, 1])
+        action = self.route[step, 1] if on_route else self.decided[state]
+        if action == UNDECIDED or not self.choices.has(state, action):
+            action = self._plan(state)
+        return self.choices.random(state, self.rng) if action == UNDECIDED else int(action)
 
-    def _plan(self, state: int) -> None:
-        known = self._solved_routes.get(state)
-        if known is None or not self.choices.has(state, known[0, 1]):
-            try:
-                steps, solved = self.search.plan(state)
-            except NoChildError as stuck:
-                task, where = stuck.args
-                raise no_child_error(self.table, task, self.states.label(where)) from None
-            known = np.array(steps, np.int64).reshape(-1, 2)
-            if solved and steps:
-                self._solved_routes[state] = known
-        self.route, self.progress_on_route = known, 0
+    def _plan(self, state: int) -> int:
+        if (task := self.table.task_without_child(state)) is not None:
+            raise no_child_error(self.table, task, self.states.label(state))
+        steps, solved = self.search.plan(state)
+        action = steps[0][1] if steps else UNDECIDED
+        if solved:
+            self.decided[state], steps = action, []
+        self.route, self.progress_on_route = np.array(steps, np.int64).reshape(-1, 2), 0
+        return action
 
     @compiled
     def learn(
@@ -127,8 +127,7 @@ class DSHP(DiscreteAgent):
             self.choices_changed(state)
 
     def choices_changed(self, state: int) -> None:
-        self.search.best[:] = UNSOLVED
-        self._solved_routes, self._asked = {}, None
+        self.search.best[:], self.decided[:], self._asked = UNSOLVED, UNDECIDED, None
         self.abandon_episode()
 
     def abandon_episode(self) -> None:
@@ -142,10 +141,7 @@ class DSHP(DiscreteAgent):
                 self.search.best.copy(),
                 self.search.values.copy(),
             )
-        try:
-            route, solved = self._asked.plan(state)
-        except NoChildError:
-            return [], -np.inf
+        route, solved = self._asked.plan(state)
         if solved:
             return route, self._asked.values[self.table.situations[state, self.table.root]]
         value = 0.0
@@ -169,7 +165,7 @@ class DSHP(DiscreteAgent):
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         super().restore(snapshot)
-        self._solved_routes, self._asked = {}, None
+        self._asked = None
 
     def sections(self) -> list[Section]:
         names = self.table.names

@@ -21,7 +21,10 @@ from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate, Schedule, by_visits
 
-DEFAULT_EPSILON = by_visits(0.1, 0.0, 5)  # lower than a flat learner's, since every level explores
+# Every level explores, so each does less of it than a flat learner.
+DEFAULT_EPSILON = by_visits(0.1, 0.0, 5)
+# A manager's world changes as those below it learn, so its step size must not die away.
+MANAGERS_ALPHA = by_visits(1.0, 0.3, 10)
 _STEPS, _TIME, _EARNED, _DISCOUNT = range(4)
 
 
@@ -87,9 +90,10 @@ class FeudalQ(DiscreteAgent):
             self.told.append(f"levels of {', '.join(map(str, counts[1:]))} regions")
         self.region_sizes = np.array([np.bincount(r, minlength=counts[-1]) for r in regions.T])
         start = starting_value(self, domain, initial_value, optimistic, max_reward)
-        rate = Schedule("alpha", DEFAULT_ALPHA if alpha is None else alpha, positive=True)
-        self.worker = CommandValues(self.n_actions, rate, start)
-        self.managers = CommandValues(1, rate, start)
+        rates = (DEFAULT_ALPHA, MANAGERS_ALPHA) if alpha is None else (alpha, alpha)
+        own, managers = (Schedule("alpha", rate, positive=True) for rate in rates)
+        self.worker = CommandValues(self.n_actions, own, start)
+        self.managers = CommandValues(1, managers, start)
         epsilon = DEFAULT_EPSILON if epsilon is None else epsilon
         self.exploration = Exploration(len(self.states), self.n_actions, epsilon)
         self.largest_cost, self.depth, self.position, self.waiting = 0.0, 1, NONE, False

@@ -1,10 +1,13 @@
 """Intra-option Q-learning (Sutton, Precup and Singh, 1999)."""
 
+from typing import Any
+
 import numpy as np
 
 from structrl.agents.hierarchical.option_learner import OptionLearner
 from structrl.core.arrays import Flags, Floats
 from structrl.core.compiling import compiled
+from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
 
 
@@ -23,7 +26,8 @@ class IntraOptionQ(OptionLearner):
     markov: Flags
     entry_values: Floats  # for each action that an option may take in a state
 
-    def prepare(self) -> None:
+    def __init__(self, domain: Domain, **settings: Any) -> None:
+        super().__init__(domain, **settings)
         self.markov = self.table.markov
         self.entry_values = np.full(len(self.table.taken), self.q[0, 0])
 

@@ -38,7 +38,8 @@ class MAXQ(DiscreteAgent):
 
     Told: the states, the actions and a task graph with its abstractions and pseudo-rewards.
     `abstract=False` ignores the abstractions, and `pseudo_rewards=False` gives MAXQ-0. With
-    `execution="polling"` the root chooses afresh at every step.
+    `execution="polling"` the root chooses afresh at every step, as `policy()` does, and with
+    "hierarchical" each subtask runs to its end.
 
     Departures: a child that is cut short bootstraps from its own completion value. With `all_goals`
     a step also teaches the copies of its task that have other parameters (Kaelbling, 1993).
@@ -75,7 +76,7 @@ class MAXQ(DiscreteAgent):
         tasks: Any = None,
         abstract: bool = True,
         pseudo_rewards: bool = True,
-        execution: str = "hierarchical",
+        execution: str = "polling",
         all_goals: bool = True,
         alpha: Rate | None = None,
         epsilon: Rate | None = None,

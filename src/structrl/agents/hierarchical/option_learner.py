@@ -38,6 +38,7 @@ class OptionLearner(DiscreteAgent):
     interrupt: bool
     option: int  # the one that runs
     began: int  # the state where it began
+    length: int  # its steps so far
     earned: float  # its discounted rewards so far
     discount: float  # γ to the power of its duration so far
     position: int  # the state that it has reached
@@ -70,12 +71,8 @@ class OptionLearner(DiscreteAgent):
         self.exploration = Exploration(*shape, epsilon, temperature)
         self.step_size = StepSize(*shape, alpha)
         self.option = self.began = self.position = self.action = NONE
-        self.earned, self.discount = 0.0, 1.0
+        self.length, self.earned, self.discount = 0, 0.0, 1.0
         self.uses, self.steps_used = np.zeros(shape[1], np.int64), np.zeros(shape[1], np.int64)
-        self.prepare()
-
-    def prepare(self) -> None:
-        """Make the fields that a subclass adds."""
 
     @compiled
     def choose(self, state: int) -> int:
@@ -92,7 +89,7 @@ class OptionLearner(DiscreteAgent):
     @inlined
     def _begin(self, option: int, state: int) -> None:
         self.option, self.began, self.earned, self.discount = option, state, 0.0, 1.0
-        self.runner.depth = 0
+        self.length = self.runner.depth = 0
         self.uses[option] += 1
 
     @compiled
@@ -112,6 +109,7 @@ class OptionLearner(DiscreteAgent):
         runner = self.runner
         if state != self.position or action != self.action:
             self._begin(action, state)
+        self.length += 1
         self.earned += self.discount * reward
         self.discount *= discount_over(self.gamma, duration)
         self.position, self.action = next_state, NONE
@@ -124,7 +122,7 @@ class OptionLearner(DiscreteAgent):
         return ends_episode or runner.depth == 0 or (self.interrupt and self._is_bettered())
 
     @inlined
-    def _could_restart(self) -> bool:
+    def could_restart(self) -> bool:
         """Whether going on with the option is the same as choosing it afresh."""
         runner = self.runner
         chooses_next = runner.depth == 1 and not runner.is_sequence(self.option)
@@ -133,24 +131,31 @@ class OptionLearner(DiscreteAgent):
     @compiled
     def _is_bettered(self) -> bool:
         value = self.q[self.position, self.option]
-        return self._could_restart() and bool(value < self.best_value(self.position))
+        return self.could_restart() and bool(value < self.best_value(self.position))
 
     @compiled
     def best_value(self, state: int) -> float:
         return self.runner.menu.best_value(self.q[state], state)
 
+    @inlined
+    def value_reached(self, terminated: bool) -> float:
+        """max Q(s′, ·), or the option's own value there if only a time limit stopped it."""
+        if terminated:
+            return 0.0
+        if not self.interrupt and self.could_restart():
+            return float(self.q[self.position, self.option])
+        return self.best_value(self.position)
+
     @compiled
+    def move(self, state: int, target: float) -> None:
+        """Move Q(state, the running option) toward `target`."""
+        error = target - self.q[state, self.option]
+        self.q[state, self.option] += self.step_size.rate(state, self.option) * error
+        self.step_size.advance(state, self.option)
+
+    @inlined
     def learn_whole_option(self, terminated: bool) -> None:
-        """Q(s, o) += α · (discounted rewards + γ^duration · max Q(s′, ·) − Q(s, o))."""
-        target = self.earned
-        if not terminated:
-            cut_short = not self.interrupt and self._could_restart()
-            here = self.position
-            later = self.q[here, self.option] if cut_short else self.best_value(here)
-            target += self.discount * later
-        error = target - self.q[self.began, self.option]
-        self.q[self.began, self.option] += self.step_size.rate(self.began, self.option) * error
-        self.step_size.advance(self.began, self.option)
+        self.move(self.began, self.earned + self.discount * self.value_reached(terminated))
 
     def abandon_episode(self) -> None:
         self.runner.depth, self.action = 0, NONE

@@ -23,10 +23,6 @@ class UnexploredError(Exception):
         self.route = route
 
 
-class NoChildError(Exception):
-    """Its arguments are a task and a state."""
-
-
 @dataclass
 class Rollout:
     state: int
@@ -50,7 +46,7 @@ class TaskSearch(Compiled):
     def plan(self, state: int) -> tuple[Route, bool]:
         """The steps of the root's best child or, if that is not yet known, to something untried.
 
-        The flag says which. There are no steps where the graph offers no way to the end.
+        The flag is true for the first. There are no steps if the graph offers no way to the end.
         """
         root = self.table.root
         try:
@@ -69,8 +65,6 @@ class TaskSearch(Compiled):
         moves, payoffs = [], []
         for number, (state, _, _) in enumerate(found):
             usable = [edge for edge in edges if children.item(state, edge) >= 0]
-            if not usable:
-                raise NoChildError(task, state)
             for edge in usable:
                 try:
                     run = self._take(task, edge, state)

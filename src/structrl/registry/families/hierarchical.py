@@ -49,6 +49,23 @@ FAMILY = Family(
         Entry("two-queues", "domains.queues:TwoQueues", "Route arrivals, in continuous time"),
         Entry("u-maze", "domains.u_maze:UMaze", "An open square with a U-shaped barrier"),
     ),
+    experiments=(
+        Entry(
+            "hallway-options",
+            "experiments.reproductions.hallway_options:hallway_options",
+            "Values spread room by room, and options shorten learning",
+        ),
+        Entry(
+            "maxq-taxi",
+            "experiments.reproductions.maxq_taxi:maxq_taxi",
+            "Flat Q against MAXQ with and without abstraction, on the fickle Taxi",
+        ),
+        Entry(
+            "feudal-maze",
+            "experiments.reproductions.feudal_maze:feudal_maze",
+            "Feudal against flat Q-learning, equally tuned",
+        ),
+    ),
     exports=(
         "agents.hierarchical.option_model_learner:OptionModelLearner",
         "domains.gym.options:OptionsWrapper",
