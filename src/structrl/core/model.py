@@ -1,7 +1,7 @@
 """A finite problem as a sparse table."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -37,12 +37,13 @@ class Model:
 
     def __post_init__(self) -> None:
         outcomes = len(self.next_states)
-        columns = (self.probabilities, self.rewards, self.terminated, *self._timing)
+        columns = (self.probabilities, self.terminated, *self._timing)
         if len(self.offsets) != self.n_states * self.n_actions + 1 or any(
             column is not None and len(column) != outcomes for column in columns
         ):
             raise StructRLError("The model's arrays differ in length.")
         self._check_outcomes()
+        self._check_rewards()
         self._check_timing()
         self._check_starts()
 
@@ -96,6 +97,11 @@ class Model:
             time = (self._time_discounts(gamma) - 1.0) / np.log(gamma)
         return self.rewards + self.reward_rates * time
 
+    def pair_rewards(self, gamma: float) -> Floats:
+        """(S, A): the mean of `outcome_rewards`; −inf for a missing action."""
+        means = _means(self.offsets, self.probabilities, self.outcome_rewards(gamma))
+        return means.reshape(self.n_states, self.n_actions)
+
     def expected(self, per_outcome: Floats) -> Floats:
         """(S, A): the mean of a quantity over each pair's outcomes; 0 for a missing action."""
         means = _weighted_sums(self.offsets, self.probabilities, per_outcome)
@@ -117,8 +123,8 @@ class Model:
     def fingerprint(self) -> str:
         """Equal for two models with the same labels and numbers."""
         digest = hashlib.sha256(f"{self.states.signature} {self.actions.signature}".encode())
-        for name, array in vars(self).items():
-            if name in self.__dataclass_fields__ and isinstance(array, np.ndarray):
+        for field in fields(self):
+            if isinstance(array := getattr(self, field.name), np.ndarray):
                 digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:24]
 
@@ -129,12 +135,27 @@ class Model:
             self.offsets,
             self.next_states,
             self.probabilities,
-            self.rewards,
             self.terminated,
             self.has_action,
         )
         if fault:
             raise StructRLError(_FAULTS[fault].format(pair=self.pair_label(pair), value=value))
+
+    def _check_rewards(self) -> None:
+        if len(self.rewards) != len(self.next_states):
+            raise StructRLError("The model's arrays differ in length.")
+        finite = np.isfinite(self.rewards)
+        if not finite.all():
+            outcome = int(finite.argmin())
+            raise self._not_finite(self._pair_of(outcome), self.rewards[outcome])
+
+    def _not_finite(self, pair: int, reward: float) -> StructRLError:
+        return StructRLError(
+            f"The reward of {self.pair_label(pair)} is {reward:g}; it must be finite."
+        )
+
+    def _pair_of(self, outcome: int) -> int:
+        return int(np.searchsorted(self.offsets, outcome, "right")) - 1
 
     def _check_timing(self) -> None:
         for name, column in (("duration", self.durations), ("reward rate", self.reward_rates)):
@@ -142,8 +163,8 @@ class Model:
                 continue
             wrong = ~np.isfinite(column) | ((column <= 0) & (name == "duration"))
             if wrong.any():
-                outcome = wrong.argmax()
-                pair = self.pair_label(int(np.searchsorted(self.offsets, outcome, "right")) - 1)
+                outcome = int(wrong.argmax())
+                pair = self.pair_label(self._pair_of(outcome))
                 raise StructRLError(f"The {name} of {pair} cannot be {column[outcome]}.")
 
     def _check_starts(self) -> None:
@@ -160,13 +181,37 @@ class Model:
             raise StructRLError(f"The start {self.states.label(stuck[0])} has no action.")
 
 
+class PairRewardModel(Model):
+    """Also takes `rewards` as (S, A), and spells them out by outcome only if that is asked for."""
+
+    def __post_init__(self) -> None:
+        by_pair = vars(self).pop("rewards") if self.rewards.ndim == 2 else None
+        vars(self)["_by_pair"] = by_pair
+        super().__post_init__()
+
+    @cached_property
+    def rewards(self) -> Floats:  # type: ignore[override]
+        return np.repeat(vars(self)["_by_pair"].ravel(), np.diff(self.offsets))
+
+    def pair_rewards(self, gamma: float) -> Floats:
+        if vars(self)["_by_pair"] is None or self.reward_rates is not None:
+            return super().pair_rewards(gamma)
+        return np.where(self.available, vars(self)["_by_pair"], -np.inf)
+
+    def _check_rewards(self) -> None:
+        by_pair = vars(self)["_by_pair"]
+        if by_pair is None:
+            super()._check_rewards()
+        elif (wrong := self.available & ~np.isfinite(by_pair)).any():
+            raise self._not_finite(wrong.argmax(), by_pair.flat[wrong.argmax()])
+
+
 _FAULTS = {
     1: "The outcomes of {pair} end before they begin.",
     2: "An outcome of {pair} leads to state number {value:.0f}, which does not exist.",
     3: "An outcome of {pair} has the probability {value:g}.",
-    4: "The reward of {pair} is {value:g}; it must be finite.",
-    5: "An outcome of {pair} leads to a state with no action, but does not terminate.",
-    6: "The probabilities of {pair} sum to {value:.9g}, not to 1.",
+    4: "An outcome of {pair} leads to a state with no action, but does not terminate.",
+    5: "The probabilities of {pair} sum to {value:.9g}, not to 1.",
 }
 
 
@@ -175,28 +220,25 @@ def _first_fault(
     offsets: Ints,
     next_states: Indices,
     probabilities: Floats,
-    rewards: Floats,
     terminated: Flags,
     has_action: Flags,
 ) -> tuple[int, int, float]:
     any_stuck = not has_action.all()
     for pair in range(len(offsets) - 1):
         first, end = offsets[pair], offsets[pair + 1]
-        if not first <= end <= len(next_states):
+        if not 0 <= first <= end <= len(next_states):
             return 1, pair, 0.0
         total = 0.0
-        for outcome in range(first, end):
+        for outcome in range(np.uint64(first), np.uint64(end)):
             if not 0 <= next_states[outcome] < len(has_action):
                 return 2, pair, float(next_states[outcome])
             if not probabilities[outcome] >= 0.0:
                 return 3, pair, probabilities[outcome]
-            if not np.isfinite(rewards[outcome]):
-                return 4, pair, rewards[outcome]
             if any_stuck and not terminated[outcome] and not has_action[next_states[outcome]]:
-                return 5, pair, 0.0
+                return 4, pair, 0.0
             total += probabilities[outcome]
         if end > first and not abs(total - 1.0) <= PROBABILITY_TOLERANCE:
-            return 6, pair, total
+            return 5, pair, total
     return 0, 0, 0.0
 
 
@@ -216,3 +258,18 @@ def _weighted_sums(offsets: Ints, probabilities: Floats, values: Floats) -> Floa
         for outcome in range(offsets[pair], offsets[pair + 1]):
             sums[pair] += probabilities[outcome] * values[outcome]
     return sums
+
+
+@compiled
+def _means(offsets: Ints, probabilities: Floats, values: Floats) -> Floats:
+    """A value that all of a pair's outcomes share stays exact."""
+    means = np.empty(len(offsets) - 1)
+    for pair in range(len(means)):
+        first, end = offsets[pair], offsets[pair + 1]
+        usual = values[first] if end > first else -np.inf
+        shared, mean = True, 0.0
+        for outcome in range(np.uint64(first), np.uint64(end)):
+            shared &= values[outcome] == usual
+            mean += probabilities[outcome] * values[outcome]
+        means[pair] = usual if shared else mean
+    return means

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from structrl.core.errors import StructRLError, one_of
 from structrl.core.limits import check_size
-from structrl.core.model import Model
+from structrl.core.model import PairRewardModel
 from structrl.core.spaces import RangeSpace
 from structrl.core.tabled import TabledDomain
 from structrl.core.tabulate import start_distribution
@@ -46,15 +46,14 @@ def from_arrays(
     if not exists.all():
         matrix.data[~np.repeat(exists.ravel(), np.diff(matrix.indptr))] = 0.0
     matrix.eliminate_zeros()
-    counts = np.diff(matrix.indptr)
-    empty = exists.ravel() & (counts == 0)
+    empty = exists.ravel() & (matrix.indptr[1:] == matrix.indptr[:-1])
     if empty.any():
         state, action = divmod(int(empty.argmax()), n_actions)
         raise StructRLError(
             f"The probabilities of action {action} in state {state} sum to 0, not to 1. "
             "Mark the state as terminal, or the action as not available."
         )
-    goes_on = np.asarray(exists.any(axis=1))
+    goes_on = np.diff(matrix.indptr[::n_actions]) > 0
     if starts is None:
         start_states = np.flatnonzero(goes_on)
         chances = np.full(len(start_states), 1 / max(1, len(start_states)))
@@ -63,13 +62,13 @@ def from_arrays(
         start_states = np.array([states.index(state) for state in distribution])
         chances = _numbers("starts", list(distribution.values()))
     domain = TabledDomain(
-        Model(
+        PairRewardModel(
             states,
             RangeSpace(n_actions, kind="action"),
             offsets=matrix.indptr.astype(np.int64, copy=False),
             next_states=matrix.indices.astype(np.int32, copy=False),
             probabilities=matrix.data,
-            rewards=np.repeat(rewards.ravel(), counts),
+            rewards=rewards.copy(),
             terminated=np.zeros(matrix.nnz, bool) if goes_on.all() else ~goes_on[matrix.indices],
             start_states=start_states.astype(np.int32),
             start_probabilities=chances,

@@ -6,7 +6,9 @@ import numpy as np
 
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, number, one_of, whole
+from structrl.core.factored import FactoredDomain
 from structrl.core.model import Model
+from structrl.planning.backups import solve_through_factors
 from structrl.planning.exact.bounds import Bounded, discounted
 from structrl.planning.exact.cycles import total_reward
 from structrl.planning.exact.horizon import backward_induction, empty_plan
@@ -30,14 +32,19 @@ def solve(
 
     Every value is within `error_bound`, which is at most `tolerance`; or else NotConvergedError is
     raised. `method` is "auto", "value-iteration" or "policy-iteration". With `horizon`, only that
-    many steps count. A domain without a table may bring its own `exact_solver()`.
+    many steps count. A FactoredDomain is solved through its factors, and another domain without
+    a table may bring its own `exact_solver()`.
     """
     gamma = domain.checked_gamma(gamma)
-    solution: Solution
-    if domain.model is None and hasattr(domain, "exact_solver"):
-        if (method, horizon, max_iterations) != ("auto", None, None):
-            domain.require_model("A choice of method, horizon or max_iterations")
-        solution = domain.exact_solver()(gamma, number("tolerance", tolerance, 0.0, above=True))
+    tolerance = number("tolerance", tolerance, 0.0, above=True)
+    by_default = (method, horizon, max_iterations) == ("auto", None, None)
+    if isinstance(domain, FactoredDomain) and gamma < 1.0 and by_default:
+        found = solve_through_factors(domain, gamma, tolerance)
+        solution = Solution(
+            domain.state_space, domain.action_space, gamma, *found, "factored-backups"
+        )
+    elif by_default and hasattr(domain, "exact_solver") and domain.model is None:
+        solution = domain.exact_solver()(gamma, tolerance)
     else:
         solution = solve_model(
             domain.require_model("solve"),

@@ -8,10 +8,9 @@ from structrl.core.arrays import Floats, Ints
 from structrl.planning.exact.methods import Effort, converge
 from structrl.planning.exact.policy_iteration import PayingCycleError
 from structrl.planning.exact.precision import beyond_precision, remainder
-from structrl.planning.exact.problem import EPSILON, NotConvergedError, Problem, largest
+from structrl.planning.exact.problem import EPSILON, TINY, NotConvergedError, Problem, largest
 
-_REFINEMENTS = 3
-_TINY = 1e-200
+_REFINEMENTS = 4
 _PROOF_ROUNDS = 100
 
 
@@ -43,7 +42,7 @@ def discounted(problem: Problem, tolerance: float, effort: Effort) -> Bounded:
         if bound <= tolerance:
             return Bounded(values, policy, bound, method)
         if not EPSILON * size < tolerance:
-            break
+            raise beyond_precision(values, 2 * EPSILON * size, tolerance)
         rest, slack = remainder(problem, values), problem.rounding**2 * size
     raise beyond_precision(values, bound, tolerance)
 
@@ -52,20 +51,23 @@ def undiscounted(problem: Problem, tolerance: float, effort: Effort) -> Bounded:
     """For a problem in which every state can end, and no cycle is free."""
     scale = largest(problem.backup(np.zeros(problem.n_states))[0])
     found = converge(problem, problem.rounding * scale, effort)
-    values = found.values
-    policy, bound = _proof(problem, values, found.policy, effort, 0.0)
-    if bound <= tolerance:
-        return Bounded(values, policy, bound, found.method)
-    if bound > 1e-3 * max(largest(values), tolerance) and len(problem.rewards) > len(values):
-        return _among_ties(problem, found.policy, tolerance, effort)
-    for _ in range(_REFINEMENTS):
-        rest, slack = remainder(problem, values), problem.rounding**2 * largest(values)
-        step = converge(rest, slack, effort._replace(method="policy-iteration"), policy)
+    rest, step, values, slack = problem, found, np.zeros(problem.n_states), 0.0
+    for attempt in range(_REFINEMENTS):
         policy, bound = _proof(rest, step.values, step.policy, effort, slack)
         values = values + step.values
-        bound += EPSILON * largest(values)
+        size = largest(values)
+        bound += EPSILON * size
         if bound <= tolerance:
             return Bounded(values, policy, bound, found.method)
+        # Where the proof fails outright, gains as small as rounding must not be followed.
+        fragile = bound > 1e-3 * max(size, tolerance) and len(problem.rewards) > len(values)
+        if fragile and attempt:
+            policy = policy if found.policy is None else found.policy
+            return _among_ties(problem, policy, tolerance, effort)._replace(method=found.method)
+        rest, slack = remainder(problem, values), problem.rounding**2 * size
+        start = step.policy if fragile else policy
+        target = problem.noise(values) if fragile else slack
+        step = converge(rest, target, effort._replace(method="policy-iteration"), start)
     raise beyond_precision(values, bound, tolerance)
 
 
@@ -81,7 +83,7 @@ def _proof(
     rest = remainder(problem, values)
     gains, greedy = rest.backup(np.zeros(len(values)))
     start, policy = policy, greedy if policy is None else policy
-    error = max(largest(gains), largest(rest.rewards[policy]), _TINY)
+    error = max(largest(gains), largest(rest.rewards[policy]), TINY)
     error += slack + problem.rounding**2 * largest(values)
     bonus = rest._replace(rewards=rest.rewards + 3 * error)
     method = "policy-iteration" if effort.method == "policy-iteration" else "auto"
@@ -93,13 +95,9 @@ def _proof(
     return policy, largest(margins) if proved else np.inf
 
 
-def _among_ties(problem: Problem, policy: Ints | None, tolerance: float, effort: Effort) -> Bounded:
+def _among_ties(problem: Problem, policy: Ints, tolerance: float, effort: Effort) -> Bounded:
     """Where tied actions can put off the end so long that rounding would outweigh any proof."""
-    effort = Effort("policy-iteration", effort.max_iterations)
-    if policy is None:
-        policy = converge(problem, 0.0, effort).policy
-    assert policy is not None
-    own = undiscounted(problem.following(policy), tolerance, effort)
+    own = undiscounted(problem.following(policy), tolerance, effort._replace(method="auto"))
     gain = largest(problem.backup(own.values)[0] - own.values)
     if gain > 1e5 * problem.noise(own.values):
         raise beyond_precision(own.values, np.inf, tolerance)

@@ -8,7 +8,7 @@ from scipy.sparse import linalg
 
 from structrl.core.arrays import Floats, Indices
 from structrl.core.compiling import compiled
-from structrl.planning.exact.problem import NotConvergedError, Problem, largest
+from structrl.planning.exact.problem import EPSILON, NotConvergedError, Problem, largest
 
 SMALL = 600  # states, up to which a factorisation is cheap whatever the graph
 _RESTARTS, _STEPS = 8, 150
@@ -21,11 +21,28 @@ def policy_values(chain: Problem, guess: Floats, target: float) -> Floats:
     Small systems, and those on which it stalls, are factorised in full.
     """
     size = chain.n_states
+    if size > SMALL and chain.deterministic:
+        return _by_doubling(chain)
     parts = chain.gamma * chain.weights, chain.targets, chain.offsets.astype(np.int32)
     moves = sparse.csr_array(parts, (size, size))
     with np.errstate(all="ignore"):
         found = None if size <= SMALL else _iterated(chain, moves, guess, target)
         return _factorised(chain, moves) if found is None else found
+
+
+def _by_doubling(chain: Problem) -> Floats:
+    """With one successor each, the sum over 2n steps follows from that over n."""
+    moves = np.diff(chain.offsets) > 0
+    ahead, discounts = np.arange(chain.n_states), np.zeros(chain.n_states)
+    ahead[moves], discounts[moves] = chain.targets, chain.gamma * chain.weights
+    values = chain.rewards.copy()
+    for _ in range(64):
+        if discounts.max() < EPSILON**2:
+            break
+        values += discounts * values[ahead]
+        discounts *= discounts[ahead]
+        ahead = ahead[ahead]
+    return values
 
 
 def _factorised(chain: Problem, moves: Any) -> Floats:

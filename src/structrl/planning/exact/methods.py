@@ -1,7 +1,6 @@
 """Choosing a method. A wrong choice costs time only: the caller checks the values."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,8 @@ from structrl.planning.exact.value_iteration import value_iteration
 
 METHODS = ("auto", "value-iteration", "policy-iteration")
 MOST_SWEEPS, MOST_ROUNDS = 1_000_000, 10_000
-_WINDOW, _PATIENCE = 3, 150  # value iteration goes on while its last sweeps promise to end in time
+_EVALUATIONS = 4
+_PATIENCE = 300  # sweeps, which cost about as much as policy iteration
 _LONG_EPISODE = 1e8
 
 
@@ -44,7 +44,7 @@ def converge(problem: Problem, target: float, effort: Effort, start: Ints | None
         return Found(values, effort.method)
     if effort.method == "auto" and problem.n_states > SMALL:
         if problem.most < 1.0 and _ends_soon(problem, values, target, most_sweeps):
-            return Found(values, "value-iteration")
+            return Found(values, "modified-policy-iteration")
         values, done = sweep_outward(problem, target, most_sweeps) or (values, False)
         if done:
             return Found(values, "outward-sweeps")
@@ -53,32 +53,36 @@ def converge(problem: Problem, target: float, effort: Effort, start: Ints | None
     return _by_policy_iteration(problem, values, start, target, effort)
 
 
-def _finish(iterations: Iterator[float], most: int) -> None:
-    for count, residual in enumerate(iterations, 1):
+def _finish(iterations: Iterator[object], most: int) -> None:
+    for count, _ in enumerate(iterations, 1):
         if count >= most:
             raise NotConvergedError(
-                f"The values have not converged after {most:,} iterations: a backup still moves "
-                f"them by {residual:.2g}. Raise max_iterations, or try another method."
+                f"The values have not converged after {most:,} iterations. Raise max_iterations, "
+                "or try another method."
             )
 
 
 def _ends_soon(problem: Problem, values: Floats, target: float, most: int) -> bool:
-    """Run value iteration for as long as it converges quickly."""
-    left: list[float] = []
-    for residual in islice(value_iteration(problem, values, target), min(most, 2 * _PATIENCE)):
-        left.append(residual)
-        if len(left) > _WINDOW:
-            rate = min(1.0, residual / left[-1 - _WINDOW]) ** (1 / _WINDOW)
-            if residual * rate**_PATIENCE > 2 * target:
+    """Run modified policy iteration for as long as its pace promises an early end."""
+    left, period = [], _EVALUATIONS + 1
+    for excess in value_iteration(problem, values, target, _EVALUATIONS):
+        left.append(excess)
+        if len(left) % period == 0:
+            # New actions set the residual back at first, so early rounds are judged on their own.
+            window = _EVALUATIONS if len(left) <= 6 * period else 4 * period
+            pace = min(1.0, excess / left[-1 - window]) ** (1 / window)
+            if not excess * pace**_PATIENCE <= 2:
                 return False
-    return len(left) < min(most, 2 * _PATIENCE)
+        if len(left) >= min(most, 2 * _PATIENCE):
+            return False
+    return True
 
 
 def _by_policy_iteration(
     problem: Problem, values: Floats, start: Ints, target: float, effort: Effort
 ) -> Found:
     most = effort.max_iterations or MOST_ROUNDS
-    if problem.n_states <= SMALL or _is_local(problem):
+    if problem.n_states <= SMALL or _is_local(problem) or problem.deterministic:
         policy = start.copy()
         _finish(policy_iteration(problem, values, policy, target), most)
         return Found(values, "policy-iteration", policy)
@@ -98,7 +102,7 @@ def _is_local(problem: Problem) -> bool:
     outcomes = outcomes[: len(problem.targets)]
     pairs = np.searchsorted(problem.offsets, outcomes, "right") - 1
     jumps = np.abs(np.searchsorted(problem.first, pairs, "right") - 1 - problem.targets[outcomes])
-    return bool((jumps > problem.n_states / 20).sum() <= 0.7 * len(jumps))
+    return bool((jumps > problem.n_states / 20).sum() <= 0.7 * np.count_nonzero(jumps))
 
 
 def _ending_policy(problem: Problem) -> Ints:

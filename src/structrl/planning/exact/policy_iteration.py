@@ -15,7 +15,6 @@ from structrl.core.errors import StructRLError
 from structrl.planning.exact.graphs import distances, end_components, ends
 from structrl.planning.exact.linear import SMALL, policy_values
 from structrl.planning.exact.problem import (
-    NotConvergedError,
     Problem,
     largest,
     span,
@@ -31,31 +30,49 @@ class PayingCycleError(StructRLError):
 
 def policy_iteration(
     problem: Problem, values: Floats, policy: Ints, target: float
-) -> Iterator[float]:
-    """Update `values` and `policy` until the residual is within `target`; yield it on the way.
+) -> Iterator[None]:
+    """Update `values` and `policy` until the residual is within `target`; yield after each round.
 
     Without discounting `policy` must end every episode, and so does each one after it.
     """
-    discounted = problem.most < 1.0
-    rough = discounted and problem.n_states > SMALL
-    accuracy = largest(problem.backup(values)[0] - values) if rough else 0.0
-    residual = accuracy
+    if problem.most >= 1.0:
+        return _exactly(problem, values, policy, target)
+    if problem.n_states <= SMALL:  # Full precision costs nothing more.
+        return _exactly(problem, values, policy, 0.0)
+    return _roughly(problem, values, policy, target)
+
+
+def _roughly(problem: Problem, values: Floats, policy: Ints, target: float) -> Iterator[None]:
+    accuracy = residual = largest(problem.backup(values)[0] - values)
     while True:
         accuracy = max(min(accuracy / 2, residual / 30), target / 2)
         values[:] = policy_values(problem.following(policy), values, accuracy)
         residual = largest(problem.backup(values)[0] - values)
-        if not np.isfinite(residual):
-            raise NotConvergedError("The values have not converged: they overflow.")
-        if rough and residual <= max(target, problem.noise(values)):
+        if not residual > max(target, 2 * problem.noise(values)):
             return
-        before, ahead = policy.copy(), values.copy()
-        _improve(problem, ahead, policy, target / 2 if problem.n_states > SMALL else 0.0)
-        if not discounted:
-            _keep_ending(problem, values, policy, before)
-        if (policy == before).all() and (not rough or accuracy <= target / 2):
+        yield
+        _improve(problem, values, policy, target / 2, problem.rounding / 2)
+
+
+def _exactly(problem: Problem, values: Floats, policy: Ints, target: float) -> Iterator[None]:
+    undiscounted, margin = problem.most >= 1.0, target / 2
+    # Chasing rounding among tied actions would lead to policies that take ages to end.
+    share = problem.rounding * (50 if undiscounted else 1)
+    values[:] = policy_values(problem.following(policy), values, target / 2)
+    while True:
+        ahead, improved = values.copy(), policy.copy()
+        _improve(problem, ahead, improved, margin, share)
+        if undiscounted:
+            _keep_ending(problem, values, improved, policy)
+        if (improved == policy).all():
             return
-        yield residual
-        values[:] = ahead
+        yield
+        ahead = policy_values(problem.following(improved), ahead, target / 2)
+        # No value can truly fall, so a fall shows how much of a gain may be rounding.
+        fall = (values - ahead).max()
+        if not fall <= 1e-6 * largest(values) + 1e3 * target:
+            return
+        values[:], policy[:], margin = ahead, improved, max(margin, fall)
 
 
 def _keep_ending(problem: Problem, values: Floats, policy: Ints, before: Ints) -> None:
@@ -73,7 +90,7 @@ def _keep_ending(problem: Problem, values: Floats, policy: Ints, before: Ints) -
 
 
 @compiled
-def _improve(problem: Problem, values: Floats, policy: Ints, margin: float) -> None:
+def _improve(problem: Problem, values: Floats, policy: Ints, margin: float, share: float) -> None:
     first, offsets, targets, weights, rewards, gamma = problem[:6]
     for turn in range(2 * len(values)):
         state = turn if turn < len(values) else 2 * len(values) - 1 - turn
@@ -83,6 +100,11 @@ def _improve(problem: Problem, values: Floats, policy: Ints, margin: float) -> N
             kept = value if pair == policy[state] else kept
             chosen = np.int64(pair) if value > best else chosen
             best = max(best, value)
-        if best - kept > max(margin, problem.rounding * (abs(best) + abs(rewards[chosen]))):
+        if best - kept > max(margin, share * (abs(best) + abs(rewards[chosen]))):
             policy[state], kept = chosen, best
+        stay = 0.0
+        for outcome in span(offsets, policy[state]):
+            stay += gamma * weights[outcome] if targets[outcome] == state else 0.0
+        if stay < 0.999:  # Repeat the action until the state changes, unless rounding would swell.
+            kept += (kept - values[state]) * stay / (1.0 - stay)
         values[state] = kept

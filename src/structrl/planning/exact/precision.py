@@ -20,6 +20,8 @@ def remainder(problem: Problem, values: Floats) -> Problem:
 
 
 def beyond_precision(values: Floats, bound: float, tolerance: float) -> NotConvergedError:
+    if not largest(values) < 1e290:
+        return NotConvergedError("The values have not converged: they overflow.")
     return NotConvergedError(
         f"The values have not converged to within {tolerance:g}: they reach {largest(values):.3g}, "
         f"and floating point leaves an error of up to {bound:.2g}. Allow a larger tolerance."

@@ -10,6 +10,7 @@ from structrl.core.errors import StructRLError
 from structrl.core.model import Model
 
 EPSILON = float(np.finfo(float).eps)
+TINY = 1e-200  # a residual that counts as none, and whose products do not underflow
 
 
 class NotConvergedError(StructRLError):
@@ -36,6 +37,10 @@ class Problem(NamedTuple):
     @property
     def n_states(self) -> int:
         return len(self.first) - 1
+
+    @property
+    def deterministic(self) -> bool:
+        return len(self.targets) <= len(self.rewards) and bool(np.diff(self.offsets).max() <= 1)
 
     def owners(self) -> Ints:
         """The state of each pair."""
@@ -85,16 +90,16 @@ def problem_of(model: Model, gamma: float) -> Problem:
     offsets = np.asarray(model.offsets, np.int64)
     targets = np.asarray(model.next_states, np.int32)
     first = np.arange(0, len(offsets), model.n_actions)
+    rewards = model.pair_rewards(gamma).ravel()
     if model.can_end or gamma == 1.0:
         first, offsets = np.append(first, len(offsets)), np.append(offsets, offsets[-1])
+        rewards = np.append(rewards, 0.0)
+    if model.can_end:
         targets = np.where(model.terminated, np.int32(model.n_states), targets)
     weights, factor = model.probabilities, gamma
     if model.durations is not None and gamma < 1.0:
         weights, factor = weights * model.discounts(gamma), 1.0
-    rewards = np.empty(len(offsets) - 1)
-    least, most, widest = _mean_rewards(
-        offsets, model.probabilities, weights, model.outcome_rewards(gamma), rewards
-    )
+    least, most, widest = _extremes(offsets, weights)
     idle = np.append(np.flatnonzero(~model.has_action), np.arange(model.n_states, len(first) - 1))
     rewards[first[idle]] = 0.0
     rounding = (widest + 4) * EPSILON
@@ -150,24 +155,15 @@ def _onward(problem: Problem, values: Floats, sums: Floats) -> None:
 
 
 @compiled
-def _mean_rewards(
-    offsets: Ints, probabilities: Floats, weights: Floats, paid: Floats, means: Floats
-) -> tuple[float, float, int]:
-    """Also the least and the most weight of a pair, and the most outcomes."""
+def _extremes(offsets: Ints, weights: Floats) -> tuple[float, float, int]:
+    """The least and the most weight of a pair that has outcomes, and the most outcomes."""
     least, most, widest = 1.0, 0.0, 0
-    for pair in range(len(means)):
-        if offsets[pair] == offsets[pair + 1]:
-            means[pair] = -np.inf
-            continue
-        # A reward that all outcomes share stays exact.
-        usual, shared, mean, weight = paid[offsets[pair]], True, 0.0, 0.0
+    for pair in range(len(offsets) - 1):
+        count, weight = offsets[pair + 1] - offsets[pair], 0.0
         for outcome in span(offsets, pair):
-            shared &= paid[outcome] == usual
-            mean += probabilities[outcome] * paid[outcome]
             weight += weights[outcome]
-        means[pair] = usual if shared else mean
-        least, most = min(least, weight), max(most, weight)
-        widest = max(widest, offsets[pair + 1] - offsets[pair])
+        least, most = min(least, weight if count else 1.0), max(most, weight)
+        widest = max(widest, count)
     return least, most, widest
 
 
