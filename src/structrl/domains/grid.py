@@ -26,6 +26,11 @@ from structrl.domains.grid_rules import MOVES, GridRules
 
 __all__ = ["MOVES", "Cell", "GridWorld"]
 
+EXAMPLE = """\
+...#G
+.#...
+S#..."""
+
 
 class GridWorld(TabledDomain):
     """`grid` is a Boolean array of open cells, or a picture: # wall, . open, S, G and C for cliff.
@@ -46,7 +51,7 @@ class GridWorld(TabledDomain):
 
     def __init__(
         self,
-        grid: Any,
+        grid: Any = EXAMPLE,
         *,
         start: Any = None,
         goal: Any = None,

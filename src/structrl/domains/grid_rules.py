@@ -113,13 +113,13 @@ class GridRules:
         if self.goal_rule == "leave":
             chances[is_goal[here], :, stay] = 1.0
         possible = np.flatnonzero(chances.ravel() > 0)
-        pair, slot = np.divmod(possible.astype(np.int32), self.moves + 2)
+        pair, slots = np.divmod(possible.astype(np.int32), self.moves + 2)
         cell, action = np.divmod(pair, self.moves)
-        next_states = reached[cell, slot]
-        pays = is_goal[here[cell] if self.goal_rule == "leave" else next_states] & (slot != fall)
+        next_states = reached[cell, slots]
+        pays = is_goal[here[cell] if self.goal_rule == "leave" else next_states] & (slots != fall)
         rewards = (self.step_reward * np.hypot(*self.directions.T))[action]
         rewards[pays] += self.goal_reward
-        rewards[slot == fall] = self.cliff_reward
+        rewards[slots == fall] = self.cliff_reward
         terminated = pays & (self.goal_rule != "occupy")
         counts = np.bincount(pair, minlength=len(here) * self.moves)
         return counts, (next_states, chances.ravel()[possible], rewards, terminated)

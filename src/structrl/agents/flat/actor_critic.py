@@ -9,7 +9,7 @@ from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate
 
-PULL = 0.01
+SCALED_STEP, PULL = 0.1, 0.01
 
 
 class ActorCritic(PolicyLearner):
@@ -25,7 +25,7 @@ class ActorCritic(PolicyLearner):
 
     def __init__(self, domain: Domain, *, alpha: Rate | None = None, **shared: Any) -> None:
         super().__init__(domain, **shared)
-        self.ascent = Ascent(len(self.states), alpha, PULL)
+        self.ascent = Ascent(len(self.states), alpha, SCALED_STEP, PULL)
 
     @compiled
     def learn(

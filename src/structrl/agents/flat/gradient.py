@@ -8,7 +8,6 @@ from structrl.core.arrays import Floats, Ints
 from structrl.core.compiling import Compiled, compiled
 from structrl.core.schedules import Rate, Schedule
 
-SCALED_STEP = 0.1
 MEMORY = 100  # visits over which the mean square is taken
 
 
@@ -16,7 +15,7 @@ class Ascent(Compiled):
     """θ(s, ·) += α · advantage · (onehot(a) − π(· | s)).
 
     No α suits every scale of reward. So without one, the advantage is divided by the root of its
-    recent mean square in that state, the step is 0.1, and a slight `pull` towards the
+    recent mean square in that state, the step is `scaled_step`, and a slight `pull` towards the
     uniform policy keeps every action in use.
     """
 
@@ -27,10 +26,10 @@ class Ascent(Compiled):
     visits: Ints  # (states,), like the next
     mean_squares: Floats
 
-    def __init__(self, n_states: int, alpha: Rate | None, pull: float) -> None:
+    def __init__(self, n_states: int, alpha: Rate | None, scaled_step: float, pull: float) -> None:
         self.scaled = alpha is None
         self.pull = pull if self.scaled else 0.0
-        rate = SCALED_STEP if alpha is None else alpha
+        rate = scaled_step if alpha is None else alpha
         self.schedule = Schedule("alpha", rate, math.inf, positive=True)
         self.steps = 0
         self.visits, self.mean_squares = np.zeros(n_states, np.int64), np.zeros(n_states)

@@ -12,7 +12,7 @@ from structrl.core.domain import Domain
 from structrl.core.errors import flag
 from structrl.core.schedules import Rate
 
-PULL = 0.003
+SCALED_STEP, PULL = 0.07, 0.005
 
 
 class Reinforce(EpisodeLearner):
@@ -34,7 +34,7 @@ class Reinforce(EpisodeLearner):
     ) -> None:
         super().__init__(domain, **shared)
         self.baseline = flag("baseline", baseline)
-        self.ascent = Ascent(len(self.states), alpha, PULL)
+        self.ascent = Ascent(len(self.states), alpha, SCALED_STEP, PULL)
         self.acted_by = np.zeros((0, self.n_actions))
 
     def _grow(self) -> None:

@@ -95,7 +95,7 @@ def run(setup: Setup) -> Reproduction:
     speed.set(title="Dyna maze", xlabel="episode", ylabel="steps", yscale="log")
     worst = int(shares[ACCUMULATING].argmax())
     titles = {
-        ACCUMULATING: "Accumulating traces after one episode\n(the worst seed; shaded cells circle)",
+        ACCUMULATING: "Accumulating traces after one episode\n(worst seed; shaded cells circle)",
         BACKWARD: "Backward replay after one episode\n(the same seed)",
     }
     for axes, (agent, title) in zip(maps, titles.items(), strict=True):
