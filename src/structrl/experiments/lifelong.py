@@ -3,11 +3,11 @@
 import copy
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
+from structrl.core.agent import Agent
 from structrl.core.arrays import Floats
 from structrl.core.domain import Domain
 from structrl.core.loop import train
@@ -85,8 +85,10 @@ def live(
             agent.task_changed()
         world = derive_seed(seed, f"task {number}") % 2**31 if number else seed
         run = train(agent, task, change_every, world, keep_episodes=False, points=points)
-        ends, *totals = astuple(run.curve)
+        ends, *totals = vars(run.curve).values()
         curves.append((ends + number * change_every, *totals))
+    if isinstance(agent, Agent):
+        agent.origin = task  # so that it explains itself on the last task's map
     return agent, Curve(*map(np.concatenate, zip(*curves, strict=True)))
 
 

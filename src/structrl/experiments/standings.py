@@ -1,6 +1,7 @@
 """The results of `leaderboard`."""
 
 import os
+import textwrap
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from structrl.experiments.statistics import mean_band
 from structrl.experiments.store import Store, open_store
 from structrl.experiments.trials import FailedRun, Results, failures_table
 
+BRIEF = 36  # characters in the column of what was told
 FILES = file_names("leaderboard", "leaderboard", "leaderboard", ["leaderboard", "leaderboard-runs"])
 
 
@@ -59,12 +61,8 @@ class Leaderboard:
 
     def sections(self) -> list[Section]:
         parts: list[Section] = [self.table()]
-        if rows := [
-            [r.agent, r.preset, settings_text(r.settings)] for r in self.rows if r.settings
-        ]:
-            parts.append(
-                Table("Settings beside the defaults", ["agent", "preset", "settings"], rows)
-            )
+        if notes := [[row.agent, note] for row in self.rows if (note := _note(row))]:
+            parts.append(Table("Settings, and in full what was told", ["agent", "given"], notes))
         return [*parts, failures_table(self.failures)] if self.failures else parts
 
     def __repr__(self) -> str:
@@ -125,7 +123,20 @@ def _cells(row: Row) -> list[Any]:
         interval = "{:,.0f} to {:,.0f}".format(*row.interval) if row.steps[1:] else ""
     micro = row.seconds_per_step * 1e6
     speed = None if np.isnan(micro) else f"{micro:,.{2 if micro < 100 else 0}f}"
-    return [row.agent, steps, interval, row.published and f"{row.published:,}", speed, row.told]
+    return [row.agent, steps, interval, row.published and f"{row.published:,}", speed, _brief(row)]
+
+
+def _brief(row: Row) -> str:
+    """What it was told, as far as a narrow column has room."""
+    if len(row.told) <= BRIEF:
+        return row.told
+    return textwrap.shorten(row.told.removeprefix("states; "), BRIEF, placeholder=" …")
+
+
+def _note(row: Row) -> str:
+    preset = f"Preset {row.preset}: " if row.preset else ""
+    told = f"Told: {row.told}" if _brief(row) != row.told else ""
+    return ". ".join(filter(None, [preset + settings_text(row.settings), told]))
 
 
 def _columns(row: Row) -> dict[str, Any]:

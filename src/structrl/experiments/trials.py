@@ -18,8 +18,8 @@ import numpy as np
 import structrl
 from structrl.core.arrays import Floats
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, whole
-from structrl.core.explanation import Explanation, Lines, Table
+from structrl.core.errors import StructRLError, UnsuitableError, whole
+from structrl.core.explanation import Explanation, Lines, Section, Table
 from structrl.experiments.cluster import dask_executor
 from structrl.experiments.entrants import Entrant, Grid, listed, name_of, settings_text
 from structrl.experiments.identity import identity_of
@@ -159,7 +159,7 @@ def _perform(
         random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
     agent, numbers = trial(entrant, _untouched(domain), seed)
-    learned = _learned(agent, entrant.label) if explained else None
+    learned = _learned(agent, domain, entrant.label) if explained else None
     return Result(numbers, time.perf_counter() - start, versions(), learned)
 
 
@@ -185,14 +185,19 @@ def _untouched(domain: Domain) -> Domain:
     return domain
 
 
-def _learned(agent: Any, label: str) -> str:
+def _learned(agent: Any, domain: Domain, label: str) -> str:
+    sections: list[Section] = []
     try:
+        if hasattr(domain, "policy_maps") and hasattr(agent, "policy"):
+            with contextlib.suppress(UnsuitableError):  # It defines no policy.
+                sections += domain.policy_maps(agent.policy())
         found = agent.explain() if hasattr(agent, "explain") else Explanation(label, [])
     except Exception as error:  # The run's result is still good.
-        found = f"explain() failed with {Failure.of(error).message}"
-    if not isinstance(found, Explanation):
-        found = Explanation(label, [], [Lines("Explanation", str(found).splitlines())])
-    return json.dumps(found.to_data(), default=lambda v: getattr(v, "tolist", v.__str__)())
+        found = f"Explaining failed with {Failure.of(error).message}"
+    plain = not isinstance(found, Explanation)
+    sections += [Lines("Explanation", str(found).splitlines())] if plain else found.sections
+    data = Explanation(label, [], sections).to_data()
+    return json.dumps(data, default=lambda value: getattr(value, "tolist", value.__str__)())
 
 
 def failures_table(failures: Sequence[FailedRun]) -> Table:

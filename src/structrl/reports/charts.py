@@ -21,10 +21,8 @@ def curves_figure(
 
     Where the first steps dwarf the rest, a second panel shows the end enlarged.
     """
-    ends = [end for _, _, *band in bands.values() for end in _last_half(band)]
-    ends += [] if optimum is None else list(np.ravel(optimum))
-    starts = [value for _, mean, *_ in bands.values() for value in mean]
-    enlarged = not around and 0 < np.ptp(ends) < 0.15 * np.ptp([*starts, *ends])
+    ends = [] if around else _crowded_at_the_top(bands, optimum)
+    enlarged = bool(ends)
     tall = max(4.0, 0.25 * len(bands))
     figure, panels = new_figure(2, size=(5.6, tall)) if around or enlarged else _single(tall)
     whole, last = panels[0], panels[-1]
@@ -53,9 +51,15 @@ def _single(height: float) -> tuple[Figure, list[Any]]:
     return new_figure(size=(8.5, height))
 
 
-def _last_half(band: Sequence[Any]) -> list[float]:
-    late = np.array(band)[:, len(band[0]) // 2 :]
-    return [late.min(), late.max()]
+def _crowded_at_the_top(bands: Bands, optimum: Any) -> list[float]:
+    """The late values of the curves that end too close to the best to be told apart."""
+    best = [] if optimum is None else [float(np.max(optimum))]
+    means = np.concatenate([best, *(mean for _, mean, _, _ in bands.values())])
+    near = means.max() - 0.1 * np.ptp(means)
+    late = [np.array(band)[:, -max(1, len(x) // 5) :] for x, *band in bands.values()]
+    crowd = [each for each in late if each.min() > near]
+    ends = [*best, *(end for each in crowd for end in (each.min(), each.max()))]
+    return ends if len(crowd) + len(best) > 1 and np.ptp(ends) > 0 else []
 
 
 def leaderboard_figure(
@@ -68,7 +72,7 @@ def leaderboard_figure(
         steps = np.array(row["steps"], float)
         some = steps[:MOST_DOTS]
         jitter = place + np.random.default_rng(0).uniform(-0.22, 0.22, len(some))
-        dots.plot(some, jitter, ".", color=f"C{place}", alpha=0.45, markersize=5, markeredgewidth=0)
+        dots.plot(some, jitter, ".", color=f"C{place}", alpha=0.55, markersize=7, markeredgewidth=0)
         if row["mean_steps"] is not None:
             dots.plot(row["interval"], [place, place], color="black", linewidth=1.5)
             (marks["mean"],) = dots.plot(row["mean_steps"], place, "k|", markersize=13)
@@ -87,12 +91,12 @@ def leaderboard_figure(
     shares.yaxis.set_major_formatter(PercentFormatter(1.0))
     for axes in (dots, shares):
         axes.set(xscale="log", xlabel="steps")
-        axes.set_xlim(_decades(solved))
+        axes.set_xlim(_span(solved))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.xaxis.set_minor_formatter(NullFormatter())
     return figure
 
 
-def _decades(bands: Bands) -> tuple[float, float]:
+def _span(bands: Bands) -> tuple[float, float]:
     x = next(iter(bands.values()))[0]
-    return 10 ** np.floor(np.log10(x[0])), 2 * x[-1]
+    return min(x[0] / 1.5, x[-1] / 8), 1.8 * x[-1]

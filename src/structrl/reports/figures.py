@@ -77,16 +77,19 @@ def draw_map(axes: Any, grid: Map, low: float | None = None, high: float | None 
     """Walls in grey, cells shaded by value from `low` to `high`, and the symbols on top."""
     walls = np.array([[cell is None for cell in row] for row in grid.symbols])
     axes.imshow(walls, cmap="Greys", vmin=0, vmax=1.5)
+    dark = np.zeros_like(walls)
     if grid.values is not None:
         values = np.ma.masked_where(walls, np.array(grid.values, float))
         image = axes.imshow(values, cmap=colormaps["YlOrRd"], vmin=low, vmax=high)
+        dark = np.ma.filled(image.norm(values) > 0.7, False)
         if grid.legend:
             axes.figure.colorbar(image, ax=axes, label=plain(grid.legend), shrink=0.8)
     if walls.size <= 2500:  # Beyond that the symbols are too small to read.
         size = min(12.0, 130 / max(walls.shape))
         for row, column in np.argwhere(~walls):
             if symbol := grid.symbols[row][column]:
-                axes.text(column, row, plain(symbol), ha="center", va="center", fontsize=size)
+                style = {"fontsize": size, "color": "white" if dark[row, column] else "black"}
+                axes.text(column, row, plain(symbol), ha="center", va="center", **style)
     axes.set_title(plain(grid.title), fontsize=10)
     axes.set_axis_off()
 

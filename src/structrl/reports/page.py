@@ -64,7 +64,9 @@ def _view(section: Section) -> dict[str, Any]:
         (header, *rows), numeric = cells_of(section)
         return {"header": header, "rows": rows, "numeric": numeric}
     if isinstance(section, Map) and section.symbols:
-        height = min(8.0, 3.0 * len(section.symbols) / len(section.symbols[0]))
+        height = min(
+            8.0, (3.0 if section.values else 3.5) * len(section.symbols) / len(section.symbols[0])
+        )
         figure, (axes,) = new_figure(size=(3.7, max(1.2, height + 0.2)))
         draw_map(axes, section)
     elif isinstance(section, Graph) and 0 < len(section.edges) <= MOST_EDGES:
