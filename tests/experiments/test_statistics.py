@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from structrl.experiments.statistics import (
+    MANY,
     improvement_interval,
     iqm_interval,
     mean_interval,
@@ -44,7 +45,9 @@ def test_the_probability_of_improvement_has_scipys_interval():
     assert interval == pytest.approx(tuple(theirs.confidence_interval), abs=0.025)
 
 
-def test_many_seeds_get_the_normal_interval():
-    samples = np.random.default_rng(2).normal(size=10_000)
-    _, (low, high) = mean_interval(samples)
-    assert high - low == pytest.approx(2 * 1.96 / 100, rel=0.12)
+def test_the_normal_limit_takes_over_from_the_bootstrap_without_a_jump():
+    ours, theirs = np.random.default_rng(2).exponential([[1.0], [0.7]], (2, MANY + 1))
+    for estimate in (mean_interval, iqm_interval, improvement_interval):
+        samples = [ours, theirs] if estimate is improvement_interval else [ours]
+        low, high = estimate(*(each[:MANY] for each in samples))[1]
+        assert estimate(*samples)[1] == pytest.approx((low, high), abs=0.06 * (high - low))

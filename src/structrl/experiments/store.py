@@ -160,6 +160,7 @@ def open_store(
             if create:
                 # A commit is then one append, without waiting for the disk.
                 database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+                database.execute("PRAGMA wal_autocheckpoint = 5000")
                 database.executescript(_SCHEMA)
             yield Store(Path(directory), database, overwrite)
     except sqlite3.Error as error:
