@@ -6,10 +6,11 @@ import numpy as np
 
 from structrl.core.arrays import Flags, Floats, Indices, Ints
 from structrl.core.compiling import Compiled, check_interrupt, compiled
-from structrl.core.errors import StructRLError, TooLargeError
+from structrl.core.errors import TooLargeError
 from structrl.core.factored import FactoredDomain
 from structrl.core.factored_simulator import Dynamics
 from structrl.core.network import Network, check_combinations
+from structrl.planning.exact.problem import NotConvergedError
 
 MAX_SWEEP_WORK = 10**10
 ROUNDING = 1e-15
@@ -223,7 +224,7 @@ def solve_through_factors(
     values = np.zeros(len(codes))
     q, bound = backups.iterate(rewards, weights, values, tolerance)
     if bound > tolerance:
-        raise StructRLError(f"The values did not converge: their error may be {bound:g}.")
+        raise NotConvergedError(f"The values did not converge: their error may be {bound:g}.")
     starts = dynamics.start_states
     start_value = float(values[starts] @ dynamics.start_probabilities) if len(starts) else None
     return values, q.argmax(axis=0), start_value, bound

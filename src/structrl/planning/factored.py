@@ -118,4 +118,4 @@ class FactorPlanner(Compiled):
         # An action that is lacking now may be available later.
         sweeps.q[:] = np.where(lacking, sweeps.optimism, q).T
         sweeps.queued[:], sweeps.queue_length = False, 0
-        self.work += int(backups.work) // 8
+        self.work += int(backups.work) // 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from structrl.agents.factored.meteorologists import Contest
+from structrl.agents.factored.meteorologists import Contest, check_duels
 from structrl.agents.factored.reward_sum import RewardSum
 from structrl.core.arrays import Flags, Floats, Indices, Ints, grown
 from structrl.core.compiling import Compiled, compiled
@@ -61,6 +61,7 @@ class Candidates(Compiled):
     def offer(self, offers: dict[tuple[int, int], Sequence[Columns]]) -> None:
         """Give each (action, factor) these candidates, in place of any that it had."""
         network = self.network
+        check_duels(self.contest.n_duels + sum(math.comb(len(each), 2) for each in offers.values()))
         table = network.extend([parents for each in offers.values() for parents in each])
         self.contest.enter([len(each) for each in offers.values()])
         end = len(network.degrees)
@@ -137,7 +138,7 @@ class Candidates(Compiled):
     def compete(
         self, action: int, factor: int, node: int, needed: float, outcome: int, value: float
     ) -> tuple[bool, bool]:
-        """Score the speakers on a result. Returns whether they knew, and whether one dropped out."""
+        """Score the speakers on a result. Returns whether they knew, and if one dropped out."""
         width = self._poll(action, factor, node, needed)
         if width <= 0:
             return width == 0, False

@@ -6,6 +6,7 @@ import numpy as np
 
 from structrl.agents.factored.candidates import EXACT, Candidates
 from structrl.agents.factored.dependence import Dependence
+from structrl.agents.factored.history import History
 from structrl.agents.factored.nodes import Nodes
 from structrl.agents.factored.stale import StalePairs
 from structrl.agents.flat.r_max import KNOWN_WITH_NOISE, KNOWN_WITHOUT_NOISE
@@ -42,6 +43,7 @@ class NetworkLearner(Compiled):
     candidates: Candidates
     stale: StalePairs
     dependence: Dependence
+    history: History
     gamma: float
     known_after: int
     adaptive: bool  # whether noise would still raise `known_after`
@@ -52,6 +54,7 @@ class NetworkLearner(Compiled):
     credit: int
     refresh_by: int
     review_at: int
+    shaken: Flags  # (actions,): whether what is known may have changed, and not merely grown
     tries: Indices  # (nodes, actions)
     last: Ints  # (nodes, actions, 3): the next node, and the keys of the ending and the reward
     varies: Flags  # (actions, factors), like the next two
@@ -66,6 +69,7 @@ class NetworkLearner(Compiled):
         shape = len(nodes.codes), len(network.chosen)
         self.stale = StalePairs(network, nodes.codes)
         self.dependence = Dependence(shape[1], network.n_variables)
+        self.history, self.shaken = History(), np.zeros(shape[1], bool)
         self.adaptive, self.noisy = known_after is None, False
         self.known_after = KNOWN_WITHOUT_NOISE if known_after is None else known_after
         self.lowest_reward, self.highest_reward = math.inf, -math.inf
@@ -106,6 +110,7 @@ class NetworkLearner(Compiled):
                     outcome = self._share(action, group, next_node)
                     self._observe(action, group, node, outcome, 0.0, earlier)
             last[0] = next_node
+            self.history.add(node, action, next_node)
             one, other = self.dependence.find(action)
             if one >= 0:
                 self.join(action, one, other)
@@ -169,11 +174,12 @@ class NetworkLearner(Compiled):
                 refreshed = news and rounds > 0 and table == chosen and self.noisy
                 if (total == self.known_after or refreshed) and candidates.speaks[table]:
                     self.stale.add_row(action, table, node)
-            if candidates.pure[table] and not pure:
+            if candidates.pure[table] and (self.varies[action, factor] or not pure):
                 candidates.pure[table], changed = False, True
         if changed:
             candidates.elect(action, factor)
             self.stale.add_all(action)
+        self.shaken[action] |= not candidates.any_pure[action, factor]
         if self._in_doubt(action, factor):
             self.evidence[action, factor] -= math.log(chance) if earlier == outcome else 0.0
             declared_certain = self.known_after == 1 and not self.noisy
@@ -224,7 +230,10 @@ class NetworkLearner(Compiled):
                 for index in range(self.stale.take(action)):
                     if index & 1023 == 1023:
                         check_interrupt()
-                    self._tell(planner, self.stale.nodes[action, index], action)
+                    node = self.stale.nodes[action, index]
+                    if self.shaken[action] or self.noisy or not planner.sweeps.known[node, action]:
+                        self._tell(planner, node, action)
+                self.shaken[action] = False
             self.stale.waiting = False
 
     @compiled

@@ -26,9 +26,9 @@ class MetRMax(NetworkAgent):
     inputs may be parents too.
 
     Departures from the paper: tables go on counting once known, and the planner reads the one that
-    has erred least, not the midpoint. While some table has never been wrong, those that have are
-    not asked. Variables that prove to share their luck are learned jointly. The reward may also be
-    a sum with one term per variable.
+    has erred least, not the midpoint. A table that the counts refute is not asked, for as long as
+    they do. Variables that prove to share their luck are learned jointly. The reward may also be a
+    sum with one term per variable.
     """
 
     name = "met-r-max"
@@ -43,8 +43,8 @@ class MetRMax(NetworkAgent):
         gamma: float | None = None,
         in_degree: int | None = None,
         known_after: int | None = None,
-        disagreements: int = 300,
-        accuracy: float = 0.15,
+        disagreements: int = 1000,
+        accuracy: float = 0.25,
         payoff: bool = False,
         sensors: bool = False,
         max_reward: float | None = None,

@@ -11,6 +11,7 @@ from structrl.agents.factored.meteorologists import check_duels
 from structrl.agents.factored.needed import needed_parents
 from structrl.agents.factored.nodes import Nodes
 from structrl.core.arrays import Flags
+from structrl.core.compiling import compiled
 from structrl.core.errors import TooLargeError
 from structrl.core.parents import Columns
 
@@ -28,7 +29,7 @@ def subsets(n_inputs: int, degree: int) -> list[Columns]:
 class RevisingLearner(NetworkLearner):
     """Allows one more parent where that is `flexible`, and joins groups that share their luck.
 
-    Either way the factor is counted afresh. With `searches` off, the parents were given.
+    New tables of variables begin with the recent history. With `searches` off, parents were given.
     """
 
     flexible: Flags  # (actions, factors)
@@ -103,6 +104,20 @@ class RevisingLearner(NetworkLearner):
         self.candidates.offer({(action, factor): candidates + [()] * bool(keeps_sum)})
         if keeps_sum:
             self.candidates.sum_table[action] = len(self.network.degrees) - 1
-        self.evidence[action, factor] = 0.0
+        if factor < self.network.n_variables:
+            self._recount(action, factor)
+        self.evidence[action, factor], self.refresh_by = 0.0, 0
         self.stale.add_all(action)
-        self.refresh_by = 0
+
+    @compiled
+    def _recount(self, action: int, group: int) -> None:
+        network, candidates, steps = self.network, self.candidates, self.history.steps
+        first = candidates.first[action, group]
+        for step in range(min(self.history.count, len(steps))):
+            if steps[step, 1] == action:
+                outcome = self._share(action, group, steps[step, 2])
+                for table in range(first, first + candidates.count[action, group]):
+                    row = network.row(table, self.nodes.codes[steps[step, 0]])
+                    if network.add(row, outcome, 1.0) < network.totals[row]:
+                        candidates.pure[table] = False
+        candidates.elect(action, group)

@@ -35,7 +35,7 @@ class MotionLearner(Compiled):
         known_after: int,
         **ensemble: Any,
     ) -> None:
-        """`read` is (states, sensors), and `motions` the successors and rewards (states, motions)."""
+        """`read` is (states, sensors), and `motions` the successors and the rewards."""
         (self.states, self.actions), (self.successors, self.rewards) = spaces, motions
         self.kinds, self.kind_of = np.unique(read, axis=0, return_inverse=True)
         self.known_after, n_actions = known_after, len(self.actions)
@@ -108,7 +108,7 @@ def _describe(
 
 
 class _SensorTable:
-    """One meteorologist: how often each motion followed an action, for each of a sensor's values."""
+    """One meteorologist: how often each motion followed an action, by the sensor's value."""
 
     def __init__(self, owner: MotionLearner, sensor: int) -> None:
         self.owner, self.sensor = owner, sensor
@@ -130,9 +130,9 @@ class ScramRMax(OptimisticAgent):
     """Learns P(motion | sensor's value, action), with one meteorologist for each sensor.
 
     Told: the states, the sensors, where each motion leads and what it pays, and the largest reward
-    (with γ = 1, the best return). `sensors` names those to use, by default all. With `combined` they
-    are read together as one, which like a single sensor gives RAM-Rmax. A step that several motions
-    explain is counted for the first.
+    (with γ = 1, the best return). `sensors` names those to use, by default all. With `combined`
+    they are read together as one, which like a single sensor gives RAM-Rmax. A step that several
+    motions explain is counted for the first.
     """
 
     name = "scram-r-max"

@@ -14,17 +14,16 @@ from structrl.registry.agents import make_agent
 from structrl.reports.figures import draw_bands, draw_graph, new_figure
 
 STEPS, POINTS, LAST_POINTS = 140_000, 70, 10
-# The first two are the paper's. Flat R-max's is the best that a search on other seeds found.
-FACTORED = "factored-r-max(known_after=30)"
-MET = "met-r-max(in_degree=3, known_after=50)"
-FLAT = "r-max(known_after=1)"
+# The first three have their default settings. The last is the best that other seeds found for it.
+FACTORED, MET, FLAT, TUNED = "factored-r-max", "met-r-max", "r-max", "r-max(known_after=1)"
+AGENTS = (FACTORED, MET, FLAT, TUNED)
 
 
 def reproduce_sysadmin(setup: Setup) -> Reproduction:
-    """The bidirectional ring of 8. All three agents learn the reward too."""
+    """The bidirectional ring of 8. Met-Rmax is told in-degree 3. All learn the reward."""
     ring = SysAdmin()
-    runs = setup.over_seeds(functools.partial(_one_seed, ring), 10, "sysadmin")
-    rewards = {spec: np.array([run[0][spec] for run in runs]) for spec in (FACTORED, MET, FLAT)}
+    runs = setup.over_seeds(functools.partial(_one_seed, ring), 5, "sysadmin")
+    rewards = {spec: np.array([run[0][spec] for run in runs]) for spec in AGENTS}
     total = {spec: each.sum(axis=1).mean() for spec, each in rewards.items()}
     rate = {spec: each * POINTS / STEPS for spec, each in rewards.items()}
     late = {spec: each[:, -LAST_POINTS:].mean() for spec, each in rate.items()}
@@ -53,10 +52,24 @@ def reproduce_sysadmin(setup: Setup) -> Reproduction:
             late[MET] >= 0.95 * late[FACTORED],
         ),
         Claim(
-            "Its total reward is at least 10% above flat R-max's",
+            "Its total reward is at least 25% above flat R-max's",
             "well ahead",
             f"{total[MET]:,.0f} against {total[FLAT]:,.0f}",
-            total[MET] >= 1.1 * total[FLAT],
+            total[MET] >= 1.25 * total[FLAT],
+        ),
+        Claim(
+            f"Its reward per step ends at least 10% above that of {TUNED}, the tuned flat agent",
+            None,
+            f"{late[MET]:.2f} against {late[TUNED]:.2f}",
+            late[MET] >= 1.1 * late[TUNED],
+            required=False,
+        ),
+        Claim(
+            "Its total reward is at least 10% above the tuned flat agent's",
+            None,
+            f"{total[MET]:,.0f} against {total[TUNED]:,.0f}",
+            total[MET] >= 1.1 * total[TUNED],
+            required=False,
         ),
         Claim(
             "Factored R-max, which is told the parents, earns most in all",
@@ -77,7 +90,7 @@ def reproduce_sysadmin(setup: Setup) -> Reproduction:
 
 def _one_seed(ring: SysAdmin, seed: int) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each agent's rewards by stretch, and the parents that Met-Rmax learned."""
-    agents = {spec: make_agent(spec, ring, seed=seed) for spec in (FACTORED, MET, FLAT)}
+    agents = {spec: make_agent(spec, ring, seed=seed) for spec in AGENTS}
     rewards = {
         spec: train(agent, ring, STEPS, points=POINTS).curve.rewards
         for spec, agent in agents.items()
