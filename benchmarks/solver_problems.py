@@ -1,4 +1,4 @@
-"""Families of problems for the solver's benchmark: a sparse matrix with row s·A + a, and rewards."""
+"""Problems for the solver's benchmark: a sparse matrix with row s·A + a, and rewards."""
 
 import numpy as np
 from scipy import sparse

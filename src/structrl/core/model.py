@@ -98,7 +98,7 @@ class Model:
         return self.rewards + self.reward_rates * time
 
     def pair_rewards(self, gamma: float) -> Floats:
-        """(S, A): the mean of `outcome_rewards`; −inf for a missing action."""
+        """(S, A): the mean of `outcome_rewards`; −inf for a missing action. Not to be changed."""
         means = _means(self.offsets, self.probabilities, self.outcome_rewards(gamma))
         return means.reshape(self.n_states, self.n_actions)
 
@@ -190,13 +190,14 @@ class PairRewardModel(Model):
         super().__post_init__()
 
     @cached_property
-    def rewards(self) -> Floats:  # type: ignore[override]
+    def rewards(self) -> Floats:
         return np.repeat(vars(self)["_by_pair"].ravel(), np.diff(self.offsets))
 
     def pair_rewards(self, gamma: float) -> Floats:
         if vars(self)["_by_pair"] is None or self.reward_rates is not None:
             return super().pair_rewards(gamma)
-        return np.where(self.available, vars(self)["_by_pair"], -np.inf)
+        by_pair: Floats = vars(self)["_by_pair"]
+        return by_pair if self.available.all() else np.where(self.available, by_pair, -np.inf)
 
     def _check_rewards(self) -> None:
         by_pair = vars(self)["_by_pair"]

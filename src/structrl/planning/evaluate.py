@@ -148,9 +148,10 @@ def _total_reward(chain: Problem, tolerance: float, label: Callable[[int], str])
     rises = may_reach(circling & (chain.rewards > 0))
     falls = may_reach(circling & (chain.rewards < 0))
     if (rises & falls).any():
+        state = label(int((rises & falls).argmax()))
         raise StructRLError(
-            f"With gamma = 1 the policy has no value in state {label(int((rises & falls).argmax()))}: "
-            "it may go on for ever with both gains and losses. Use a gamma below 1, or a horizon."
+            f"With gamma = 1 the policy has no value in state {state}: it may go on for ever with "
+            "both gains and losses. Use a gamma below 1, or a horizon."
         )
     counted = ~(circling | rises | falls)
     finite = graphs.only(chain, counted)._replace(rewards=counted * chain.rewards, most=1.0)

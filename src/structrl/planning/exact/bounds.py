@@ -80,12 +80,12 @@ def _proof(
     advantages plus 3e, and call its values g. No backup raises V + g, so V* ≤ V + g. And g falls
     by at least e with each step of the policy, which therefore ends and is worth at least V − g.
     """
-    rest = remainder(problem, values)
-    gains, greedy = rest.backup(np.zeros(len(values)))
+    bonus = remainder(problem, values)
+    gains, greedy = bonus.backup(np.zeros(len(values)))
     start, policy = policy, greedy if policy is None else policy
-    error = max(largest(gains), largest(rest.rewards[policy]), TINY)
+    error = max(largest(gains), largest(bonus.rewards[policy]), TINY)
     error += slack + problem.rounding**2 * largest(values)
-    bonus = rest._replace(rewards=rest.rewards + 3 * error)
+    bonus.rewards[:] += 3 * error
     method = "policy-iteration" if effort.method == "policy-iteration" else "auto"
     try:
         margins = converge(bonus, error / 2, Effort(method, _PROOF_ROUNDS), start).values

@@ -44,10 +44,11 @@ def _absorbing_as_ends(problem: Problem) -> Problem:
     stays = ~graphs.leaving(problem, np.arange(problem.n_states, dtype=np.int32))
     idle = stays & ((problem.rewards == 0) | (problem.rewards == -np.inf))
     absorbing = np.logical_and.reduceat(idle, problem.first[:-1])
-    silenced = np.repeat(absorbing, np.diff(problem.offsets[problem.first]))
-    if not silenced.any():
+    rerouted = np.repeat(absorbing, np.diff(problem.offsets[problem.first]))
+    if not rerouted.any():
         return problem
-    return problem._replace(weights=np.where(silenced, 0.0, problem.weights))
+    end = np.int32(problem.n_states - 1)
+    return problem._replace(targets=np.where(rerouted, end, problem.targets))
 
 
 def _may_pay_for_ever(problem: Problem) -> bool:

@@ -25,7 +25,8 @@ def distances(problem: Problem, goals: Flags) -> tuple[Indices, Indices]:
 
 
 def ending_pairs(problem: Problem) -> Flags:
-    return (problem.onward(np.ones(problem.n_states)) == 0) & (problem.rewards > -np.inf)
+    weightless: Flags = problem.onward(np.ones(problem.n_states)) == 0
+    return weightless & (problem.rewards > -np.inf)
 
 
 def ends(problem: Problem) -> Flags:
@@ -79,9 +80,9 @@ def end_components(problem: Problem, allowed: Flags) -> tuple[Indices, Flags]:
 
 def leaving(problem: Problem, labels: Indices) -> Flags:
     """The pairs that may lead to a state with another label."""
-    own = np.repeat(labels, np.diff(problem.offsets[problem.first]))
-    strays = np.append(0, np.cumsum((labels[problem.targets] != own) & (problem.weights > 0)))
-    return np.diff(strays[problem.offsets]) > 0
+    strays = np.zeros(len(problem.rewards), bool)
+    _mark_leaving(problem, labels, strays)
+    return strays
 
 
 def _turned_round(problem: Problem, rows: Ints) -> tuple[Ints, Indices]:
@@ -109,6 +110,16 @@ def _list_sources(problem: Problem, rows: Ints, pointers: Ints, sources: Indices
                     pointers[target + 1] += 1
                 else:
                     pointers[target + 2] += 1
+
+
+@compiled
+def _mark_leaving(problem: Problem, labels: Indices, strays: Flags) -> None:
+    first, offsets, targets, weights = problem[:4]
+    for state in range(len(labels)):
+        for pair in span(first, state):
+            for outcome in span(offsets, pair):
+                if weights[outcome] > 0 and labels[targets[outcome]] != labels[state]:
+                    strays[pair] = True
 
 
 @compiled

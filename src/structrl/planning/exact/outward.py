@@ -32,7 +32,7 @@ def sweep_outward(problem: Problem, target: float, most_sweeps: int) -> tuple[Fl
         # Values must start low, or a cheap cycle would count its way down step by step.
         cost = min(0.0, problem.backup(np.zeros(len(seeds)))[0].min())
         values = np.where(seeds, 0.0, 4.0 * cost * steps.max())
-    order = np.append(near, np.flatnonzero(steps < 0))
+    order = np.concatenate([near, np.flatnonzero(steps < 0)], dtype=np.int64)
     fronts = np.append(np.bincount(steps[near]).cumsum(), len(order))
     problem, ordered = problem.reordered(order), values[order]
     _solve_loops(problem)
@@ -116,9 +116,9 @@ def _sweep(
             if changed or state >= settled:  # Tiny values still point the way.
                 values[state] = best
                 for position in span(pointers, state):
-                    source = np.uint32(sources[position])
-                    stale[source] = True
-                    low = min(low, np.int64(source) if source < state else low)
+                    source = sources[position]
+                    stale[np.uint32(source)] = True
+                    low = min(low, source if source < state else low)
         if work > checked + 1e5:
             check_interrupt()
             checked = work

@@ -48,10 +48,14 @@ def _roughly(problem: Problem, values: Floats, policy: Ints, target: float) -> I
         accuracy = max(min(accuracy / 2, residual / 30), target / 2)
         values[:] = policy_values(problem.following(policy), values, accuracy)
         residual = largest(problem.backup(values)[0] - values)
-        if not residual > max(target, 2 * problem.noise(values)):
+        if not residual > max(target, problem.noise(values)):
+            return
+        ahead, before = values.copy(), policy.copy()
+        _improve(problem, ahead, policy, target / 2, problem.rounding)
+        if accuracy <= target / 2 and (policy == before).all():  # Only rounding is left.
             return
         yield
-        _improve(problem, values, policy, target / 2, problem.rounding / 2)
+        values[:] = ahead
 
 
 def _exactly(problem: Problem, values: Floats, policy: Ints, target: float) -> Iterator[None]:

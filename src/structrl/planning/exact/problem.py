@@ -62,12 +62,12 @@ class Problem(NamedTuple):
         """The residual that rounding alone can leave."""
         return self.rounding * largest(values)
 
-    def select(self, pairs: Ints, first: Ints, names: Ints) -> "Problem":
+    def select(self, pairs: Ints | Indices, first: Ints, names: Ints) -> "Problem":
         """The problem made of `pairs`, grouped by `first`, where state s is now `names[s]`."""
-        offsets = np.zeros(len(pairs) + 1, np.int64)
+        offsets, pairs = np.zeros(len(pairs) + 1, np.int64), pairs.astype(np.int32, copy=False)
         _count_outcomes(self, pairs, offsets)
         targets, weights = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
-        chosen = Problem(first, offsets, targets, weights, self.rewards[pairs], *self[5:])
+        chosen = Problem(first, offsets, targets, weights, np.empty(len(pairs)), *self[5:])
         _copy_outcomes(self, pairs, names.astype(np.int32), chosen)
         return chosen
 
@@ -80,8 +80,8 @@ class Problem(NamedTuple):
         """The same problem with `order[i]` as state i."""
         counts = np.diff(self.first)[order]
         first = np.append(0, counts.cumsum())
-        pairs = np.repeat(self.first[order] - first[:-1], counts)
-        pairs += np.arange(len(pairs))
+        pairs = np.repeat((self.first[order] - first[:-1]).astype(np.int32), counts)
+        pairs += np.arange(len(pairs), dtype=np.int32)
         return self.select(pairs, first, inverse(order))
 
 
@@ -93,7 +93,6 @@ def problem_of(model: Model, gamma: float) -> Problem:
     rewards = model.pair_rewards(gamma).ravel()
     if model.can_end or gamma == 1.0:
         first, offsets = np.append(first, len(offsets)), np.append(offsets, offsets[-1])
-        rewards = np.append(rewards, 0.0)
     if model.can_end:
         targets = np.where(model.terminated, np.int32(model.n_states), targets)
     weights, factor = model.probabilities, gamma
@@ -101,7 +100,9 @@ def problem_of(model: Model, gamma: float) -> Problem:
         weights, factor = weights * model.discounts(gamma), 1.0
     least, most, widest = _extremes(offsets, weights)
     idle = np.append(np.flatnonzero(~model.has_action), np.arange(model.n_states, len(first) - 1))
-    rewards[first[idle]] = 0.0
+    if len(idle):
+        rewards = np.append(rewards, np.zeros(len(first) - 1 - model.n_states))
+        rewards[first[idle]] = 0.0
     rounding = (widest + 4) * EPSILON
     least, most = 0.0 if len(idle) else least * (1 - rounding), most * (1 + rounding)
     return Problem(
@@ -168,18 +169,19 @@ def _extremes(offsets: Ints, weights: Floats) -> tuple[float, float, int]:
 
 
 @compiled
-def _count_outcomes(problem: Problem, pairs: Ints, offsets: Ints) -> None:
+def _count_outcomes(problem: Problem, pairs: Indices, offsets: Ints) -> None:
     for row in range(len(pairs)):
         count = problem.offsets[pairs[row] + 1] - problem.offsets[pairs[row]]
         offsets[row + 1] = offsets[row] + count
 
 
 @compiled
-def _copy_outcomes(problem: Problem, pairs: Ints, names: Indices, chosen: Problem) -> None:
-    offsets, targets, weights = problem[1:4]
-    new_targets, new_weights = chosen[2:4]
+def _copy_outcomes(problem: Problem, pairs: Indices, names: Indices, chosen: Problem) -> None:
+    offsets, targets, weights, rewards = problem[1:5]
+    new_targets, new_weights, new_rewards = chosen[2:5]
     position = 0
-    for pair in pairs:
+    for row, pair in enumerate(pairs):
+        new_rewards[row] = rewards[pair]
         for outcome in span(offsets, pair):
             new_targets[position] = names[np.uint32(targets[outcome])]
             new_weights[position] = weights[outcome]
