@@ -20,7 +20,7 @@ STEPS = {
 }
 AGENTS = dict.fromkeys(["q-learning", "sarsa-lambda", "q-lambda", "replay", "dyna-q"], 1)
 AGENTS |= {"prioritized-sweeping": 1, "r-max": 1, "actor-critic": 1}
-AGENTS |= {"reinforce": 3, "policy-search": 12, "delayed-q": 24}  # times the steps above
+AGENTS |= {"reinforce": 6, "policy-search": 12, "delayed-q": 24}  # times the steps above
 
 
 def learned_value(name, domain, steps, seed):

@@ -86,7 +86,7 @@ def problem(spec):
         ("dyna-q", 0.5),
         ("prioritized-sweeping", 0.4),
         ("actor-critic", 1),
-        ("reinforce", 3),
+        ("reinforce", 6),
         ("policy-search", 12),
         ("delayed-q", 24),
     ],

@@ -3,6 +3,8 @@
 from structrl.registry.entries import AgentEntry, Entry, Family
 
 OPTIMISTIC = {"alpha": 1.0, "epsilon": 0.0, "optimistic": True}
+# Longer traces push values below the truth, and a greedy agent never tries those actions again.
+SHORT_TRACES = OPTIMISTIC | {"lambda_": 0.1}
 
 FAMILY = Family(
     agents=(
@@ -18,13 +20,13 @@ FAMILY = Family(
             "sarsa-lambda",
             "agents.flat.sarsa_lambda:SarsaLambda",
             "On-policy temporal differences with traces",
-            deterministic=OPTIMISTIC,
+            deterministic=SHORT_TRACES,
         ),
         AgentEntry(
             "q-lambda",
             "agents.flat.q_lambda:QLambda",
             "Q-learning with traces, cut at each exploring action",
-            deterministic=OPTIMISTIC,
+            deterministic=SHORT_TRACES,
         ),
         AgentEntry(
             "replay",
