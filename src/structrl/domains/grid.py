@@ -23,6 +23,7 @@ from structrl.domains.cells import (
     marks_of,
 )
 from structrl.domains.grid_rules import MOVES, GridRules
+from structrl.domains.surroundings import surroundings
 
 __all__ = ["MOVES", "Cell", "GridWorld"]
 
@@ -94,6 +95,10 @@ class GridWorld(TabledDomain):
     def to_map(self, title: str, symbols: Any = None, values: Any = None, legend: str = "") -> Map:
         """A section for `explain()`, from one symbol and one value per state."""
         return self._layout.to_map(title, symbols, values, legend)
+
+    def local_features(self) -> Any:
+        """For each state, which of the eight cells around it are open."""
+        return surroundings(self.open)
 
     def levels(self) -> Any:
         """The grid quartered again and again, for feudal learning."""
