@@ -31,6 +31,17 @@ def _toolchain() -> str:
     return f"{own} {sys.version} {numba.__version__} {np.__version__} {numba.config.BOUNDSCHECK}"
 
 
+class _Unpickler(pickle.Unpickler):
+    """Numba imports a function's module on loading, for globals that machine code never reads.
+
+    A user's module may not exist in this process: workers are sent the code, not the file.
+    """
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return (lambda _, *rest: found(__name__, *rest)) if name == "_rebuild_env" else found
+
+
 class SourceKeyedCache(caching.NullCache):
     """Unlike Numba's cache it has no index to race on, so processes can share it."""
 
@@ -49,7 +60,8 @@ class SourceKeyedCache(caching.NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         try:
-            payload = pickle.loads(self._path(sig, target_context).read_bytes())
+            with self._path(sig, target_context).open("rb") as file:
+                payload = _Unpickler(file).load()
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
         return compiler.CompileResult._rebuild(target_context, *payload)
