@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from structrl.core.arrays import Floats, Indices, Ints, grown
-from structrl.core.compiling import Compiled, compiled, inlined
+from structrl.core.compiling import Compiled, inlined
 from structrl.core.errors import TooLargeError
 from structrl.core.parents import Columns
 
@@ -116,7 +116,7 @@ class Network(Compiled):
             row += codes[self.parents[table, position]] * self.strides[table, position]
         return row
 
-    @compiled
+    @inlined
     def add(self, row: int, outcome: int, weight: float) -> float:
         """Add to an outcome's weight, and return the sum."""
         entry = int(self.heads[row])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from structrl.core.arrays import Flags, Floats, Indices, Ints
-from structrl.core.compiling import Compiled, check_interrupt, compiled
+from structrl.core.compiling import Compiled, check_interrupt, compiled, inlined
 from structrl.core.errors import TooLargeError
 from structrl.core.factored import FactoredDomain
 from structrl.core.factored_simulator import Dynamics
@@ -57,12 +57,14 @@ class Backups(Compiled):
         values: Floats,
         tolerance: float,
         limits: tuple[float, float] = (-math.inf, math.inf),
+        prune: bool = False,
     ) -> tuple[Floats, float]:
         """Improve `values` in place, and return Q and the bound on its error.
 
         `rewards`, `weights` and Q are (actions, nodes). A weight is the discount times the chance
         of going on. The bounds are MacQueen's (1966). Where a weight is 1 there are none: values
-        then stay within `limits`, and `tolerance` is the largest change in the last sweep.
+        then stay within `limits`, and `tolerance` is the largest change in the last sweep. With
+        `prune`, actions that are proved worse are struck from `rewards` and `weights`.
         """
         q, extremes = np.empty_like(rewards), np.array([weights.min(), weights.max()])
         mixer = _Mixer(len(values))
@@ -83,6 +85,8 @@ class Backups(Compiled):
                 middle = (below + above) / 2
                 values += middle
                 return q + weights * (middle + (low + high) / 2), (above - below) / 2
+            if prune:
+                _strike(q, improved - (above - below), rewards, weights)
             mixer.extrapolate(values, change)
 
     @compiled
@@ -103,16 +107,16 @@ class Backups(Compiled):
                     done = levels
                     q[action, node] += weights[action, node] * self.partial[self.starts[levels]]
 
-    @compiled
+    @inlined
     def _sum_out(self, level: int, row: int) -> None:
         network, partial = self.network, self.partial
         # Unsigned positions spare the test for a negative index, which lets the loops vectorise.
         target = np.uint64(self.starts[level + 1])
         size = np.uint64(self.starts[level + 2]) - target
-        entry, kept = network.heads[row], 0.0
+        entry, kept, share = network.heads[row], 0.0, 1.0 / network.totals[row]
         while entry >= 0:
             source = np.uint64(self.starts[level] + self.positions[network.outcomes[entry]])
-            chance = network.weights[entry] / network.totals[row]
+            chance = network.weights[entry] * share
             for i in range(size):
                 partial[target + i] = kept * partial[target + i] + chance * partial[source + i]
             entry, kept = network.following[entry], 1.0
@@ -179,6 +183,14 @@ class Backups(Compiled):
                     block = end
 
 
+@compiled
+def _strike(q: Floats, least: Floats, rewards: Floats, weights: Floats) -> None:
+    for action in range(len(q)):
+        for node in range(len(least)):
+            if q[action, node] < least[node]:
+                rewards[action, node], weights[action, node] = -np.inf, 0.0
+
+
 class _Mixer:
     """Anderson's acceleration: goes on from the blend of the last sweeps that would change least.
 
@@ -187,10 +199,12 @@ class _Mixer:
 
     def __init__(self, size: int) -> None:
         self.results, self.changes = np.zeros((2, MIXED_SWEEPS, size))
+        self.products = np.zeros((MIXED_SWEEPS, MIXED_SWEEPS))
         self.count, self.setbacks, self.least = 0, 0, math.inf
 
     def extrapolate(self, values: Floats, change: Floats) -> None:
-        size = float(change @ change)
+        # einsum, since waking BLAS's threads costs more than these thin products.
+        size = float(np.einsum("i,i", change, change))
         if size > 4 * self.least:
             self.count, self.setbacks, self.least = 0, self.setbacks + 1, size
         if self.setbacks > MAX_SETBACKS:
@@ -199,9 +213,10 @@ class _Mixer:
         self.results[slot], self.changes[slot] = values, change
         self.count, self.setbacks = self.count + 1, self.setbacks + (self.count % 100 == 99)
         self.least = min(self.least, size)
-        products = self.changes[:used] @ self.changes[:used].T
+        self.products[slot] = self.products[:, slot] = np.einsum("ki,i", self.changes, change)
+        products = self.products[:used, :used]
         shares = np.linalg.solve(products + 1e-10 * products.trace() * np.eye(used), np.ones(used))
-        values[:] = shares / shares.sum() @ self.results[:used]
+        values[:] = np.einsum("k,ki", shares / shares.sum(), self.results[:used])
 
 
 def solve_through_factors(
@@ -222,7 +237,7 @@ def solve_through_factors(
     rewards, weights = np.empty((2, n_actions, len(codes)))
     _fill_payoffs(dynamics, codes, gamma, rewards, weights)
     values = np.zeros(len(codes))
-    q, bound = backups.iterate(rewards, weights, values, tolerance)
+    q, bound = backups.iterate(rewards, weights, values, tolerance, prune=True)
     if bound > tolerance:
         raise NotConvergedError(f"The values did not converge: their error may be {bound:g}.")
     starts = dynamics.start_states

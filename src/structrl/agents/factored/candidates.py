@@ -31,6 +31,7 @@ class Candidates(Compiled):
     reward_sum: RewardSum
     codes: Indices  # (nodes, inputs)
     reward_range: float
+    short_of_samples: int  # the table that last did not know
     sum_table: Ints  # (actions,): the candidate that stands for the sum of terms, or −1
     first: Ints  # (actions, factors), like the next three
     count: Ints
@@ -49,7 +50,7 @@ class Candidates(Compiled):
         self, network: Network, codes: Indices, contest: Contest, reward_sum: RewardSum
     ) -> None:
         self.network, self.codes, self.contest = network, codes, contest
-        self.reward_sum, self.reward_range = reward_sum, 1.0
+        self.reward_sum, self.reward_range, self.short_of_samples = reward_sum, 1.0, -1
         self.sum_table = np.full(len(network.chosen), -1)
         self.first, self.count = np.zeros_like(network.chosen), np.zeros_like(network.chosen)
         self.n_speakers, self.any_pure = self.count.copy(), np.ones(self.count.shape, bool)
@@ -70,6 +71,7 @@ class Candidates(Compiled):
         self.speaks = grown(self.speaks, end, True)
         height, width = self.forecasts.shape
         for slot, each in offers.items():
+            self.speaks[self.first[slot] :][: self.count[slot]] = False
             self.first[slot] = network.chosen[slot] = table
             self.count[slot] = self.n_speakers[slot] = len(each)
             self.any_pure[slot], table, height = True, table + len(each), max(height, len(each))
@@ -118,6 +120,7 @@ class Candidates(Compiled):
         for i in range(count):
             row = network.row(self.speakers[first + i], self.codes[node])
             if network.totals[row] < needed:
+                self.short_of_samples = self.speakers[first + i]
                 return -1
             for column in range(width):
                 self.forecasts[i, column] = 0.0

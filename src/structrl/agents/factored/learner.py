@@ -56,6 +56,7 @@ class NetworkLearner(Compiled):
     review_at: int
     shaken: Flags  # (actions,): whether what is known may have changed, and not merely grown
     tries: Indices  # (nodes, actions)
+    awaited: Indices  # a table that last left the pair unknown, or −1
     last: Ints  # (nodes, actions, 3): the next node, and the keys of the ending and the reward
     varies: Flags  # (actions, factors), like the next two
     misfit: Flags
@@ -75,6 +76,7 @@ class NetworkLearner(Compiled):
         self.lowest_reward, self.highest_reward = math.inf, -math.inf
         self.steps, self.credit, self.refresh_by, self.review_at = 0, MOST_SAVED, 0, 0
         self.tries, self.last = np.zeros(shape, np.int32), np.full((*shape, 3), NEVER)
+        self.awaited = np.full(shape, -1, np.int32)
         self.varies = np.zeros(network.chosen.shape, bool)
         self.misfit, self.evidence = self.varies.copy(), np.zeros(self.varies.shape)
 
@@ -126,6 +128,7 @@ class NetworkLearner(Compiled):
             self._observe(action, count + 1, node, _key_of(reward), reward, last[2])
             last[2] = _key_of(reward)
         if not planner.sweeps.known[node, action]:
+            self.awaited[node, action] = -1
             self.stale.add(action, node)
         self._keep_planner_informed(planner)
 
@@ -169,10 +172,10 @@ class NetworkLearner(Compiled):
                 network.squares[row] += value * value
                 total, pure = int(network.totals[row]), seen == network.totals[row]
                 chance = seen / total if table == chosen else chance
-                rounds, left = divmod(total, self.known_after)
-                news = (left == 0 and rounds & (rounds - 1) == 0) or seen == 1
-                refreshed = news and rounds > 0 and table == chosen and self.noisy
-                if (total == self.known_after or refreshed) and candidates.speaks[table]:
+                news = total == self.known_after
+                if self.noisy and table == chosen and total > self.known_after:
+                    news = seen == 1 or total & (total - 1) == 0  # a new outcome, or a doubling
+                if news and candidates.speaks[table]:
                     self.stale.add_row(action, table, node)
             if candidates.pure[table] and (self.varies[action, factor] or not pure):
                 candidates.pure[table], changed = False, True
@@ -238,7 +241,14 @@ class NetworkLearner(Compiled):
 
     @compiled
     def _tell(self, planner: FactorPlanner, node: int, action: int) -> None:
+        network, candidates, awaited = self.network, self.candidates, self.awaited[node, action]
+        if awaited >= 0 and candidates.speaks[awaited]:
+            self.credit -= 1
+            if not network.totals[network.row(awaited, self.nodes.codes[node])]:
+                return
+        candidates.short_of_samples = -1
         reward, weight = self._predict(node, action)
+        self.awaited[node, action] = candidates.short_of_samples
         if np.isnan(reward):
             planner.sweeps.forget(node, action)
         else:

@@ -57,7 +57,7 @@ class MetRMax(NetworkAgent):
         nodes = self.make_nodes(domain)
         told_payoff = getattr(domain, "payoff", None) if flag("payoff", payoff) else None
         if callable(told_payoff):
-            nodes.tell_payoff(self.states, self.actions, told_payoff)
+            nodes.tell_payoff(domain, told_payoff)
             self.told.append("reward and terminal test")
         if flag("sensors", sensors):
             derived = checked_sensors(require(domain, "sensors", self.title))

@@ -1,5 +1,6 @@
 """The combinations of the variables' values, over which the factored agents plan."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,7 +10,9 @@ import numpy as np
 from structrl.core.arrays import Flags, Floats, Indices, Ints
 from structrl.core.choices import Choices
 from structrl.core.compiling import Compiled, compiled
+from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, number
+from structrl.core.once import once_per_domain
 from structrl.core.spaces import ListedSpace, Space, Variable, label_of
 from structrl.planning.optimistic import SweepPlanner
 
@@ -45,7 +48,16 @@ class Nodes(Compiled):
             self.inputs.append(Variable(name, values))
         self.codes = np.hstack([self.codes, columns])
 
-    def tell_payoff(self, states: Space, actions: Space, payoff: Callable[..., Any]) -> None:
+    def tell_payoff(self, domain: Domain, payoff: Callable[..., Any]) -> None:
+        table = functools.partial(self._tabled, domain.state_space, domain.action_space, payoff)
+        self.told_payoff, (self.rewards, self.ends) = (
+            True,
+            once_per_domain(domain, "node_payoff", table),
+        )
+
+    def _tabled(
+        self, states: Space, actions: Space, payoff: Callable[..., Any]
+    ) -> tuple[Floats, Flags]:
         rewards = np.full((len(self.codes), len(actions)), np.nan)
         ends, own = np.zeros(rewards.shape, bool), self.state_choices.rows
         listed = list(enumerate(actions))
@@ -53,7 +65,7 @@ class Nodes(Compiled):
             for code, action in listed:
                 if index >= len(own) or own[index, code]:
                     rewards[node, code], ends[node, code] = checked_payoff(payoff, state, action)
-        self.told_payoff, self.rewards, self.ends = True, rewards, ends
+        return rewards, ends
 
     @compiled
     def locate(self, sweeps: SweepPlanner, state: int) -> int:
