@@ -89,7 +89,7 @@ class OptionRunner(Compiled):
     def is_sequence(self, option: int) -> bool:
         return bool(self.step_offsets[option + 1] > self.step_offsets[option])
 
-    @compiled
+    @inlined
     def draw(self, state: int, option: int, rng: Rng) -> int:
         """What the option takes first, if it starts in `state`."""
         entry, end = self.entries(state, option)
@@ -118,7 +118,7 @@ class OptionRunner(Compiled):
         step = self.steps[self.step_offsets[option] + self.positions[self.depth - 1]]
         return self.descend(state, step, rng) if self.can_start(state, step) else -1
 
-    @compiled
+    @inlined
     def arrive(self, state: int, rng: Rng) -> None:
         """After a step to `state`, drop the options that stop there, innermost first."""
         while self.depth:

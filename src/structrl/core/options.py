@@ -38,10 +38,7 @@ class Option:
         if not (initiation is None or callable(initiation) or isinstance(initiation, STATE_SETS)):
             raise StructRLError(f"The initiation of option {name!r} must be a predicate or a set.")
         self.policy = policy
-        self.termination, self.initiation = (
-            frozenset(each) if isinstance(each, STATE_SETS) else each
-            for each in (termination, initiation)
-        )
+        self.termination, self.initiation = _frozen(termination), _frozen(initiation)
 
     def __repr__(self) -> str:
         return f"Option({self.name!r})"
@@ -153,6 +150,10 @@ class ArrayOption(Option):
         if self.policy.ndim == 1:
             return {self.actions[entry]: 1.0} if entry >= 0 else {}
         return {self.actions[action]: float(entry[action]) for action in entry.nonzero()[0]}
+
+
+def _frozen(rule: Any) -> Any:
+    return frozenset(rule) if isinstance(rule, STATE_SETS) else rule
 
 
 def as_chances(chosen: Any, chooser: str, state: Any) -> dict[Any, float]:

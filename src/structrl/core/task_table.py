@@ -130,15 +130,20 @@ class _Builder:
         if len(graph.roots) > 1:
             roots = " and ".join(map(repr, graph.roots))
             raise StructRLError(f"A task graph has one root, but no task calls {roots}.")
-        columns = self.ended, self.pseudo_rewards, self.situations, self.children
         return TaskTable(
-            graph,
-            len(self.actions),
-            self.names,
-            np.array(self.copies),
-            np.array(self.edges),
-            self.edge_names,
-            *map(np.column_stack, (*columns, self.completion_keys, reward_keys, effect_keys)),
+            graph=graph,
+            n_actions=len(self.actions),
+            names=self.names,
+            copies=np.array(self.copies),
+            edges=np.array(self.edges),
+            edge_names=self.edge_names,
+            ended=np.column_stack(self.ended),
+            pseudo_rewards=np.column_stack(self.pseudo_rewards),
+            situations=np.column_stack(self.situations),
+            children=np.column_stack(self.children),
+            completion_keys=np.column_stack(self.completion_keys),
+            reward_keys=np.column_stack(reward_keys),
+            effect_keys=np.column_stack(effect_keys),
             n_keys=self.counts["values"],
             n_situations=self.counts["situations"],
             entries=self.entries,

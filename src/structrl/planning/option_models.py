@@ -126,6 +126,6 @@ def as_table(
     reached = (moves.indices % size).astype(np.int32)
     rewards = np.column_stack([each.rewards for each in models]).ravel()
     rewards = np.repeat(rewards, np.diff(moves.indptr))
-    ends = (moves.indices == size) | ~available.any(axis=1)[reached]
+    ends = (moves.indices == size) | (available.sum(axis=1) == 0)[reached]
     offsets = moves.indptr.astype(np.int64)
     return Model(states, names, offsets, reached, moves.data, rewards, ends, *starts), gamma

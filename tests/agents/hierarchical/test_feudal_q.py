@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 import structrl as srl
-from structrl.agents.hierarchical.command_values import SEARCH
+from structrl.agents.hierarchical.pieces import SEARCH
 from structrl.core.explanation import Map
 
 
@@ -19,7 +19,8 @@ def test_an_order_to_leave_hides_the_reward_and_a_search_does_not():
         for column in (0, 1):
             agent.act((0, column))
             agent.observe((0, column), "east", -7, (0, column + 1))
-    leave, east = agent.pieces.following[agent.pieces.piece(0, 1)], 2
+    pieces = agent.pieces
+    leave, east = pieces.commands[pieces.following[pieces.piece(0, 1)]], 2
     worker = agent.worker
     assert worker.values[worker.row(1, leave), east] == -1
     assert worker.values[worker.row(1, SEARCH), east] == -7 - 4 * 7
@@ -29,7 +30,7 @@ def test_an_order_to_leave_hides_the_reward_and_a_search_does_not():
 def test_an_order_that_times_out_is_charged_for_its_time():
     agent = srl.FeudalQ(corridor(), alpha=1, patience=1.5)
     for step in range(3):
-        assert agent.managers.count == 2, step
+        assert agent.managers.n_blocks == 1, step
         agent.act((0, 0))
         agent.observe((0, 0), "west", -7, (0, 0))
     search = agent.pieces.piece(0, 1)

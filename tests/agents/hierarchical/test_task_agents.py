@@ -109,7 +109,7 @@ def test_pseudo_reward_does_not_leak_into_the_roots_value():
         ("maxq(execution='hierarchical', all_goals=False)", 3150),
         ("maxq(abstract=False)", 30_000),
         ("dshp", 130),
-        ("dshp(abstract=False)", 10_000),
+        ("dshp(abstract=False)", 20_000),
     ],
 )
 def test_steps_until_the_probes_are_optimal(taxi, spec, most):

@@ -68,21 +68,31 @@ class Decomposition(Compiled):
             if not self.needed[task]:
                 continue
             self.needed[task] = False
-            first, value, best, any_child = self.edges[task], -np.inf, -np.inf, False
-            for edge in range(first, self.edges[task + 1]):
-                child, own = self.children[state, edge], -np.inf
-                if child >= self.n_actions:
-                    own = self.values[child]
-                elif child >= 0 and self.choices.has(state, child):
-                    own = self.stored[self.reward_keys[state, child]]
-                any_child |= child >= 0
-                key = self.completion_keys[state, edge]
-                score = self.scores[task, edge - first] = own + self.guided[key]
-                if score > best:
-                    value, best = own + self.stored[key], score
-            # A task that the graph leaves without a child stays eligible, so its fault comes out.
-            self.values[task] = value if any_child else 0.0
-            self.guided_values[task] = best
+            self.weigh(task, state)
+
+    @inlined
+    def weigh(self, task: int, state: int) -> None:
+        """Fill `scores` and `values` for one task, from its children's."""
+        children, keys = self.children[state], self.completion_keys[state]
+        reward_keys, scores = self.reward_keys[state], self.scores[task]
+        stored, guided, n_actions = self.stored, self.guided, self.n_actions
+        limited = state < len(self.choices.rows)
+        first, value, best, any_child = self.edges[task], -np.inf, -np.inf, False
+        for slot in range(self.edges[task + 1] - first):
+            # Unsigned positions spare the test for a negative index.
+            edge = np.uint64(first + slot)
+            child, key, own = children[edge], np.uint32(keys[edge]), -np.inf
+            if child >= n_actions:
+                own = self.values[child]
+            elif child >= 0 and (not limited or self.choices.has(state, child)):
+                own = stored[np.uint32(reward_keys[child])]
+            any_child |= child >= 0
+            score = scores[slot] = own + guided[key]
+            value = own + stored[key] if score > best else value
+            best = score if score > best else best
+        # A task that the graph leaves without a child stays eligible, so its fault comes out.
+        self.values[task] = value if any_child else 0.0
+        self.guided_values[task] = best
 
     @inlined
     def move(self, key: int, target: float, guided_target: float) -> None:

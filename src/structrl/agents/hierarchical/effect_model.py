@@ -36,7 +36,7 @@ class EffectModel(Compiled):
         self.ends = np.zeros(keys.shape, bool)
         whole = np.arange(len(states), dtype=np.int32)[:, None]
         self.codes = states.codes if states.variables else whole
-        self.weights = np.random.default_rng(0).integers(2**62, size=self.codes.shape[1]) | 1
+        self.weights = np.random.default_rng(0).integers(1, 2**62, size=self.codes.shape[1:])
         self.checksums = self.codes @ self.weights
         self.order = np.argsort(self.checksums)
         self.sorted_checksums = self.checksums[self.order]
@@ -44,7 +44,7 @@ class EffectModel(Compiled):
     @compiled
     def predict(self, state: int, action: int) -> tuple[int, float, float, bool]:
         """The next state (or UNKNOWN), the reward, the discount and whether the episode ends."""
-        example, reached = state, np.int64(self.next_states[state, action])
+        example, reached = state, self.next_states[state, action]
         if reached == UNKNOWN:
             example = self.examples[self.keys[state, action]]
             if example < 0:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from structrl.agents.exploration import DEFAULT_ALPHA, Exploration
-from structrl.agents.hierarchical.command_values import SEARCH, CommandValues
+from structrl.agents.hierarchical.command_values import CommandValues
 from structrl.agents.hierarchical.feudal_sections import feudal_sections
-from structrl.agents.hierarchical.pieces import NONE, WORLD, Pieces
+from structrl.agents.hierarchical.pieces import NONE, SEARCH, WORLD, Pieces
 from structrl.agents.starting_value import starting_value
 from structrl.core.arrays import Floats, Ints
 from structrl.core.compiling import compiled, inlined
@@ -106,23 +106,17 @@ class FeudalQ(DiscreteAgent):
             self.pieces.visit(state)
         self.position, self.waiting = state, True
         for level in range(self.depth, self.n_levels):
-            command = self._as_command(self.orders[level - 1])
+            command = self.pieces.commands[self.orders[level - 1]]
             piece = self.pieces.piece(state, level)
-            epsilon = self.exploration.schedule.at(
-                self.exploration.steps, self.pieces.orders[piece]
-            )
-            self.pieces.orders[piece] += 1
+            epsilon = self.exploration.schedule.at(self.exploration.steps, self.pieces.given[piece])
+            self.pieces.given[piece] += 1
             explores = self.rng.uniform() < epsilon
             self.orders[level] = self._order(piece, command, explores, self.rng)
             tally = self.tallies[level]
             tally[_STEPS], tally[_TIME], tally[_EARNED], tally[_DISCOUNT] = 0.0, 0.0, 0.0, 1.0
         self.depth = self.n_levels
-        row = self.worker.row(state, self._as_command(self.orders[self.n_levels - 1]))
+        row = self.worker.row(state, self.pieces.commands[self.orders[self.n_levels - 1]])
         return self.exploration.choose(self.worker.values[row], state, self.choices, self.rng)
-
-    @inlined
-    def _as_command(self, order: int) -> int:
-        return SEARCH if self.pieces.is_search[order] else order
 
     @compiled
     def _order(self, piece: int, command: int, at_random: bool, rng: Rng) -> int:
@@ -182,8 +176,9 @@ class FeudalQ(DiscreteAgent):
     @inlined
     def _is_fulfilled(self, level: int, order: int, next_state: int, changed: int) -> bool:
         """Whether leaving the region at `level`, or ending the episode, is what `order` asked."""
-        if self.pieces.is_search[order] or changed == 0:
-            return bool(self.pieces.is_search[order]) and changed == 0
+        searches = bool(self.pieces.commands[order] == SEARCH)
+        if searches or changed == 0:
+            return searches and changed == 0
         return self.pieces.target(order) == self.pieces.piece(next_state, level)
 
     @inlined
@@ -207,7 +202,7 @@ class FeudalQ(DiscreteAgent):
         worker, above = self.worker, self.n_levels - 1
         order = self.pieces.piece(state, above)
         while order != NONE:
-            command = self._as_command(order)
+            command = self.pieces.commands[order]
             row, later = worker.own_row(state, command), 0.0
             if changed > above:
                 next_row = worker.row(next_state, command)
@@ -224,14 +219,14 @@ class FeudalQ(DiscreteAgent):
         given, done = self.orders[level], NONE
         here = reached = pieces.piece(state, level)
         if changed == 0:
-            done = given if pieces.is_search[given] else here
+            done = given if pieces.commands[given] == SEARCH else here
         elif changed <= level:
             reached = pieces.piece(next_state, level)
             obeyed = pieces.target(given) == reached
             done = given if obeyed else pieces.link(here, reached)
         order = pieces.piece(state, level - 1)
         while order != NONE:
-            command = self._as_command(order)
+            command = self.pieces.commands[order]
             paid = tally[_EARNED] if command == SEARCH else -tally[_TIME]
             discount = tally[_DISCOUNT] if command == SEARCH else 1.0
             if done != given:
@@ -266,14 +261,16 @@ class FeudalQ(DiscreteAgent):
         """The order at `level` if each manager down to it gives its best, in a visited state."""
         order = WORLD
         for each in range(1, level + 1):
-            order = self._order(self.pieces.piece(state, each), self._as_command(order), False, rng)
+            order = self._order(
+                self.pieces.piece(state, each), self.pieces.commands[order], False, rng
+            )
         return order
 
     @compiled
     def _worker_row(self, state: int, rng: Rng) -> int:
         visited = self.pieces.is_visited(state)
         order = self.best_order(state, self.n_levels - 1, rng) if visited else WORLD
-        return self.worker.row(state, self._as_command(order))
+        return self.worker.row(state, self.pieces.commands[order])
 
     @compiled
     def greedy(self, state: int, rng: Rng) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from structrl.agents.hierarchical.option_learner import OptionLearner
-from structrl.core.arrays import Flags, Floats
+from structrl.core.arrays import Flags, Floats, Ints
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
@@ -25,11 +25,19 @@ class IntraOptionQ(OptionLearner):
     name = "intra-option-q"
     markov: Flags
     entry_values: Floats  # for each action that an option may take in a state
+    agreeing_offsets: Ints  # by s·A + a, into the next
+    agreeing: Ints  # (entries, 2): a Markov option that may take a in s, and its entry
 
     def __init__(self, domain: Domain, **settings: Any) -> None:
         super().__init__(domain, **settings)
         self.markov = self.table.markov
         self.entry_values = np.full(len(self.table.taken), self.q[0, 0])
+        states, options = np.divmod(self.table.choosers, len(self.markov))
+        entries = np.flatnonzero(self.markov[options])
+        pairs = states[entries] * self.n_actions + self.table.taken[entries]
+        counts = np.bincount(pairs, minlength=len(self.states) * self.n_actions)
+        self.agreeing_offsets = np.concatenate([[0], counts.cumsum()])
+        self.agreeing = np.column_stack([options[entries], entries])[pairs.argsort(kind="stable")]
 
     @compiled
     def learn(
@@ -46,20 +54,18 @@ class IntraOptionQ(OptionLearner):
         over = self.follow(state, action, reward, next_state, terminated or truncated, duration)
         discount = 0.0 if terminated else discount_over(self.gamma, duration)
         best = self.best_value(next_state)
-        for option in range(runner.n_options):
-            first, end = runner.entries(state, option)
-            for entry in range(first, end):
-                if runner.taken[entry] != action or not self.markov[option]:
-                    continue
-                stops = runner.stop_chance(next_state, option)
-                if self.interrupt and runner.menu.has(next_state, option):
-                    stops = 1.0
-                upon_arrival = (1 - stops) * self.q[next_state, option] + stops * best
-                error = reward + discount * upon_arrival - self.entry_values[entry]
-                change = self.step_size.rate(state, option) * error
-                self.step_size.advance(state, option)
-                self.entry_values[entry] += change
-                self.q[state, option] += runner.chances[entry] * change
+        pair = state * self.n_actions + action
+        for each in range(self.agreeing_offsets[pair], self.agreeing_offsets[pair + 1]):
+            option, entry = self.agreeing[each, 0], self.agreeing[each, 1]
+            stops = runner.stop_chance(next_state, option)
+            if self.interrupt and runner.menu.has(next_state, option):
+                stops = 1.0
+            upon_arrival = (1 - stops) * self.q[next_state, option] + stops * best
+            error = reward + discount * upon_arrival - self.entry_values[entry]
+            change = self.step_size.rate(state, option) * error
+            self.step_size.advance(state, option)
+            self.entry_values[entry] += change
+            self.q[state, option] += runner.chances[entry] * change
         if over:
             if not self.markov[self.option]:
                 self.learn_whole_option(terminated)

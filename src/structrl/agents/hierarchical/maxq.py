@@ -15,7 +15,7 @@ from structrl.agents.hierarchical.task_sections import (
 from structrl.agents.starting_value import starting_value
 from structrl.core.arrays import Floats, Indices, Ints
 from structrl.core.choices import Choices
-from structrl.core.compiling import compiled
+from structrl.core.compiling import compiled, inlined
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
 from structrl.core.errors import flag, one_of
@@ -194,12 +194,15 @@ class MAXQ(DiscreteAgent):
                 key = parts.completion_keys[state, parts.edges[task] + slot]
                 parts.move(key, discount * later, discount * guided)
 
-    @compiled
+    @inlined
     def _what_is_left(self, task: int, state: int, terminated: bool) -> tuple[float, float]:
         """The task's value from `state` on, without and with its pseudo-reward."""
         if terminated or self.parts.ended[state, task]:
             return 0.0, self.pseudo_rewards[state, task]
-        self.parts.evaluate(task, state)
+        if self.parts.calls_tasks[task]:
+            self.parts.evaluate(task, state)
+        else:
+            self.parts.weigh(task, state)
         if self.parts.guided_values[task] == -np.inf:
             return 0.0, 0.0
         return self.parts.values[task], self.parts.guided_values[task]

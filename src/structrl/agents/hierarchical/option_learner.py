@@ -74,7 +74,7 @@ class OptionLearner(DiscreteAgent):
         self.length, self.earned, self.discount = 0, 0.0, 1.0
         self.uses, self.steps_used = np.zeros(shape[1], np.int64), np.zeros(shape[1], np.int64)
 
-    @compiled
+    @inlined
     def choose(self, state: int) -> int:
         runner = self.runner
         runner.notice(state)
@@ -92,7 +92,7 @@ class OptionLearner(DiscreteAgent):
         self.length = self.runner.depth = 0
         self.uses[option] += 1
 
-    @compiled
+    @inlined
     def follow(
         self,
         state: int,
@@ -133,7 +133,7 @@ class OptionLearner(DiscreteAgent):
         value = self.q[self.position, self.option]
         return self.could_restart() and bool(value < self.best_value(self.position))
 
-    @compiled
+    @inlined
     def best_value(self, state: int) -> float:
         return self.runner.menu.best_value(self.q[state], state)
 

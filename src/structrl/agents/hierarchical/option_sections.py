@@ -18,7 +18,7 @@ def option_sections(
     table: OptionTable, runner: OptionRunner, uses: Ints, steps: Ints, layout: Any
 ) -> list[Section]:
     """How much each option was used and, on a grid, a map of each."""
-    rows = [
+    rows: list[list[Any]] = [
         [table.names[option], int(where), int(uses[option]), None]
         for option, where in enumerate(runner.menu.rows.sum(axis=0))
     ]

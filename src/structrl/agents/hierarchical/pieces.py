@@ -2,60 +2,62 @@
 
 import numpy as np
 
-from structrl.core.arrays import Flags, Indices, Ints, grown
+from structrl.core.arrays import Indices, Ints, grown
 from structrl.core.compiling import Compiled, compiled, inlined
 
 NONE = -1
 WORLD = 0  # the one piece of level 0
+SEARCH = 0  # the command to search, whatever the piece
+SEAT = 2**32 - 1  # a link's command holds its number, and in these bits its seat
 
 
 class Pieces(Compiled):
     """Two states of a region lie in one piece once a chain of steps inside it has joined them.
 
-    Pieces and links share their numbers, and are the commands. A link leads to a neighbouring
+    Pieces and links share their numbers, and are the orders. A link leads to a neighbouring
     piece. A piece stands for "search here", and heads the list of its links along `following`.
     """
 
     regions: Indices  # (S, levels), like the next
     first_piece: Indices  # the piece that the state first lay in; NONE until it is visited
     count: int
-    leads_to: Ints  # (commands,), like the rest; a piece leads to itself until it is merged
+    leads_to: Ints  # (orders,), like the rest; a piece leads to itself until it is merged
     following: Ints
-    is_search: Flags
+    commands: Ints  # the order as the level below gets it; a piece's links differ in their seats
     sizes: Ints
-    orders: Ints  # how many its manager has given
+    given: Ints  # how many orders the piece's manager has given
 
     def __init__(self, regions: Indices) -> None:
         self.regions, self.first_piece = regions, np.full(regions.shape, NONE, np.int32)
         self.first_piece[:, 0], self.count = WORLD, 1
         self.leads_to, self.following = np.array([WORLD]), np.array([NONE])
-        self.is_search, self.sizes = np.array([True]), np.array([len(regions)])
-        self.orders = np.array([0])
+        self.commands, self.sizes = np.array([SEARCH]), np.array([len(regions)])
+        self.given = np.array([0])
 
     def _grow(self) -> None:
         size = self.count + 256
         self.leads_to, self.following = grown(self.leads_to, size), grown(self.following, size)
-        self.is_search, self.sizes = grown(self.is_search, size), grown(self.sizes, size)
-        self.orders = grown(self.orders, size)
+        self.commands, self.sizes = grown(self.commands, size), grown(self.sizes, size)
+        self.given = grown(self.given, size)
 
     @compiled
-    def _new_command(self, target: int) -> int:
+    def _new_order(self, target: int) -> int:
         """A link to `target`, or a new piece if that is NONE."""
         if self.count == len(self.leads_to):
             self._grow()
-        command = self.count
+        order = self.count
         self.count += 1
-        self.leads_to[command] = command if target == NONE else target
-        self.following[command], self.is_search[command] = NONE, target == NONE
-        self.sizes[command] = 1
-        return command
+        self.leads_to[order] = order if target == NONE else target
+        self.following[order], self.commands[order] = NONE, SEARCH
+        self.sizes[order] = 1
+        return order
 
     @inlined
-    def target(self, command: int) -> int:
-        """The piece that a command leads to, or that it searches."""
-        while self.leads_to[command] != command:
-            command = self.leads_to[command]
-        return command
+    def target(self, order: int) -> int:
+        """The piece that an order leads to, or that it searches."""
+        while self.leads_to[order] != order:
+            order = self.leads_to[order]
+        return order
 
     @inlined
     def piece(self, state: int, level: int) -> int:
@@ -70,13 +72,13 @@ class Pieces(Compiled):
     def visit(self, state: int) -> None:
         for level in range(self.regions.shape[1]):
             if self.first_piece[state, level] == NONE:
-                piece = self._new_command(NONE)
+                piece = self._new_order(NONE)
                 self.first_piece[state, level] = piece
 
     @inlined
     def first_change(self, state: int, next_state: int) -> int:
         """The coarsest level at which the two lie in different regions; past the last if none."""
-        level = self.regions.shape[1]
+        level: int = self.regions.shape[1]
         while self.regions[state, level - 1] != self.regions[next_state, level - 1]:
             level -= 1
         return level
@@ -102,10 +104,10 @@ class Pieces(Compiled):
             kept, merged = merged, kept
         self.leads_to[merged] = kept
         self.sizes[kept] += self.sizes[merged]
-        last = kept
-        while self.following[last] != NONE:
-            last = self.following[last]
-        self.following[last] = self.following[merged]
+        link = self.following[merged]
+        while link != NONE:
+            self.link(kept, self.target(link))
+            link = self.following[link]
 
     @compiled
     def link(self, piece: int, neighbour: int) -> int:
@@ -120,6 +122,15 @@ class Pieces(Compiled):
             else:
                 self.following[last] = self.following[link]
         if found == NONE:
-            found = self._new_command(neighbour)
+            found = self._new_order(neighbour)
+            self.commands[found] = (found << 32) + self._free_seat(piece)
             self.following[last] = found
         return found
+
+    @inlined
+    def _free_seat(self, piece: int) -> int:
+        seat, order = 1, piece
+        while order != NONE:
+            taken = self.commands[order] & SEAT == seat
+            seat, order = (seat + 1, piece) if taken else (seat, self.following[order])
+        return seat

@@ -78,7 +78,7 @@ def feudal_maze(setup: Setup) -> Reproduction:
     return Reproduction(claims, figure, [Table("Steps per episode", columns, rows), settings])
 
 
-def _summary(lengths: Floats) -> list[float]:
+def _summary(lengths: Floats) -> list[Any]:
     spans = [np.nanmean(lengths[:, first:end]).round(1) for first, end in SPANS]
     return [*spans, np.nansum(lengths, axis=1).mean().round()]
 

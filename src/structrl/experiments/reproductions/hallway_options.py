@@ -116,7 +116,8 @@ def _errors(empty: FourRooms, exact: Floats, seed: int) -> Floats:
 def _figure(empty: FourRooms, sweeps: Any, lengths: Any, errors: Floats) -> Any:
     figure, (unused,) = new_figure(size=(12.0, 8.6))
     unused.remove()
-    top, bottom = figure.subfigures(2, 1, height_ratios=(5, 3.6))
+    layout = figure.add_gridspec(2, 1, height_ratios=(5, 3.6))
+    top, bottom = (figure.add_subfigure(layout[row]) for row in range(2))
     marks = ["G" if cell == GOALS["G2"] else "" for cell in empty.cells]
     for row, name in zip(top.subplots(2, SHOWN_SWEEPS + 1), ("actions", "both"), strict=True):
         for sweep, axes in enumerate(row):
