@@ -1,6 +1,7 @@
 """`solve` against QuantEcon's fastest method, from the same arrays to values within 1e-6.
 
 Building the model is timed on both sides. --full goes on from 10^5 states to 10^6.
+A method of QuantEcon's that falls behind its best is not tried on the next size.
 """
 
 import os
@@ -75,7 +76,7 @@ def _send(work, limit, sender):
 
 
 def race(matrix, rewards, gamma, methods):
-    """Times and values by method, fastest first. One that falls behind is stopped and left out."""
+    """Times and values by method, fastest first. One a second behind is stopped and left out."""
     finished, limit = {}, 0.0
     for method in methods:
         result = apart(partial(timed, partial(theirs, matrix, rewards, gamma, method)), limit)
@@ -93,10 +94,13 @@ def compare(name, sizes, gamma):
         ours(matrix, rewards, gamma)
         our_time, best = apart(partial(timed, partial(ours, matrix, rewards, gamma)))
         finished = race(matrix, rewards, gamma, methods)
-        methods = list(finished)
-        time, values = finished[methods[0]]
+        fastest, (time, values) = next(iter(finished.items()))
+        kept = [method for method in finished if size < 10**5 or finished[method][0] < 1.3 * time]
+        dropped = "; ".join(method for method in methods if method not in kept) or "none"
+        print(f"{name}, {len(rewards):,} states: {time / our_time:.3g}×. Left behind: {dropped}")
+        methods = kept
         gap = float(np.abs(values - best.values).max())
-        yield [name, len(rewards), best.method, our_time, methods[0], time, time / our_time, gap]
+        yield [name, len(rewards), best.method, our_time, fastest, time, time / our_time, gap]
 
 
 def peak_megabytes(gamma):

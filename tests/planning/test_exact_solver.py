@@ -128,6 +128,16 @@ def test_a_cycle_whose_rewards_cancel_is_left(method):
     assert "Tied actions" in best.caveats[0]
 
 
+def test_a_grid_where_every_policy_arrives_in_the_end_gets_one_that_arrives_soon():
+    cells = np.ones((50, 50), bool)
+    grid = srl.GridWorld(
+        cells, goal=(0, 0), slip=0.2, slip_to="others", step_reward=0, goal_reward=1
+    )
+    best = srl.solve(grid, 1.0)
+    assert best.start_value == pytest.approx(1.0)
+    assert srl.evaluate(grid, best, 1.0, horizon=400).start_value == pytest.approx(1.0)
+
+
 def test_a_shortcut_that_rarely_works_does_not_spoil_the_start():
     rows = {
         f"s{i}": {"leap": [(0.01, f"s{i + 2}", -1), (0.99, "s0", -1)], "step": (f"s{i + 1}", -1)}

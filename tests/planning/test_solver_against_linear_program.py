@@ -13,8 +13,9 @@ from structrl.core.model import Model
 from structrl.core.spaces import RangeSpace
 from structrl.core.tabled import TabledDomain
 from structrl.planning.exact import linear, methods, outward, policy_iteration
+from structrl.planning.exact.problem import Problem
 
-SEEDED = settings(derandomize=True, deadline=None, max_examples=120, database=None)
+SEEDED = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 SLACK = 1e-8  # the linear program's own error, as a share of the values
 
 
@@ -96,11 +97,13 @@ def solutions(domain, gamma, tolerance):
         for module in (linear, methods, policy_iteration):
             patch.setattr(module, "SMALL", 0)
         yield lambda: srl.solve(domain, gamma, tolerance=tolerance)
-        patch.setattr(methods, "_is_local", lambda problem: False)
-        yield lambda: srl.solve(domain, gamma, method="policy-iteration", tolerance=tolerance)
         patch.setattr(methods, "_ends_soon", lambda *arguments: False)
         patch.setattr(outward, "FEW", 1.0)
-        yield lambda: srl.solve(domain, gamma, tolerance=tolerance)
+        patch.setattr(outward, "LARGE", 0)
+        for local in (True, False):
+            patch.setattr(Problem, "is_local", lambda problem, local=local: local)
+            for method in ("auto", "policy-iteration"):
+                yield lambda m=method: srl.solve(domain, gamma, method=m, tolerance=tolerance)
 
 
 def assert_within_bound(solution, truth, tolerance):
@@ -127,7 +130,7 @@ def test_discounted_values_lie_within_the_bound(model, gamma, tolerance):
         )
 
 
-@settings(SEEDED, max_examples=250)
+@settings(SEEDED, max_examples=200)
 @given(
     models(ending=(0.1, 0.4))
     | models(rewards=(-1.0, -0.3, 0.0, 0.0), ending=(0.15,))

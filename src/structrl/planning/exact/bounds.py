@@ -61,13 +61,15 @@ def undiscounted(problem: Problem, tolerance: float, effort: Effort) -> Bounded:
             return Bounded(values, policy, bound, found.method)
         # Where the proof fails outright, gains as small as rounding must not be followed.
         fragile = bound > 1e-3 * max(size, tolerance) and len(problem.rewards) > len(values)
-        if fragile and attempt:
-            policy = policy if found.policy is None else found.policy
-            return _among_ties(problem, policy, tolerance, effort)._replace(method=found.method)
+        by_policy = effort._replace(method="policy-iteration")
+        if fragile:
+            if found.policy is None:
+                return undiscounted(problem, tolerance, by_policy)
+            if attempt:
+                return _among_ties(problem, found.policy, tolerance, effort)
         rest, slack = remainder(problem, values), problem.rounding**2 * size
-        start = step.policy if fragile else policy
-        target = problem.noise(values) if fragile else slack
-        step = converge(rest, target, effort._replace(method="policy-iteration"), start)
+        # Six more digits are plenty for one round.
+        step = converge(rest, problem.noise(values) * (1 if fragile else 1e-6), by_policy, policy)
     raise beyond_precision(values, bound, tolerance)
 
 
@@ -105,4 +107,4 @@ def _among_ties(problem: Problem, policy: Ints, tolerance: float, effort: Effort
         "Tied actions can put off the end almost for ever. The error bound is for this policy's "
         f"own values; no action improves on them by more than {gain:.1g} a step."
     )
-    return own._replace(policy=policy, caveats=(caveat,))
+    return Bounded(own.values, policy, own.bound, "policy-iteration", (caveat,))

@@ -82,7 +82,7 @@ def _by_policy_iteration(
     problem: Problem, values: Floats, start: Ints, target: float, effort: Effort
 ) -> Found:
     most = effort.max_iterations or MOST_ROUNDS
-    if problem.n_states <= SMALL or _is_local(problem) or problem.deterministic:
+    if problem.n_states <= SMALL or problem.is_local() or problem.deterministic:
         policy = start.copy()
         _finish(policy_iteration(problem, values, policy, target), most)
         return Found(values, "policy-iteration", policy)
@@ -94,15 +94,6 @@ def _by_policy_iteration(
     policy = start[order] + moved
     _finish(policy_iteration(local, values, policy, target), most)
     return Found(values[back], "policy-iteration", (policy - moved)[back])
-
-
-def _is_local(problem: Problem) -> bool:
-    """Whether most steps lead to a state with a nearby number, judging by a sample."""
-    outcomes = np.random.default_rng(0).integers(len(problem.targets) or 1, size=500)
-    outcomes = outcomes[: len(problem.targets)]
-    pairs = np.searchsorted(problem.offsets, outcomes, "right") - 1
-    jumps = np.abs(np.searchsorted(problem.first, pairs, "right") - 1 - problem.targets[outcomes])
-    return bool((jumps > problem.n_states / 20).sum() <= 0.7 * np.count_nonzero(jumps))
 
 
 def _ending_policy(problem: Problem) -> Ints:

@@ -1,6 +1,6 @@
 """Gauss-Seidel sweeps outward from the rewards, for problems where value spreads from few states.
 
-States are renumbered by their distance from those few. A front moves outward two steps in each
+States are taken in order of their distance from those few. A front moves outward two steps in each
 sweep, and behind it only the states whose successors changed are backed up. Each state thus
 settles in a few dozen backups, while its neighbours are still in the processor's cache.
 """
@@ -10,10 +10,11 @@ import numpy as np
 from structrl.core.arrays import Flags, Floats, Indices, Ints
 from structrl.core.compiling import check_interrupt, compiled
 from structrl.planning.exact.graphs import distances, ends, predecessors
-from structrl.planning.exact.problem import Problem, span, weighted_sum
+from structrl.planning.exact.problem import Problem, inverse, repeated, span, staying, weighted_sum
 
 FEW = 0.25  # the largest share of states from which value may spread
 MOST_SWEEPS = 200  # the work after which policy iteration does better, in sweeps of all states
+LARGE = 5_000_000  # outcomes
 STRIDE = 2
 
 
@@ -34,13 +35,30 @@ def sweep_outward(problem: Problem, target: float, most_sweeps: int) -> tuple[Fl
         values = np.where(seeds, 0.0, 4.0 * cost * steps.max())
     order = np.concatenate([near, np.flatnonzero(steps < 0)], dtype=np.int64)
     fronts = np.append(np.bincount(steps[near]).cumsum(), len(order))
-    problem, ordered = problem.reordered(order), values[order]
-    _solve_loops(problem)
-    budget = min(most_sweeps, MOST_SWEEPS, 20 + 2 * len(fronts)) * len(order)
-    stale = np.zeros(len(order), bool)
-    done = _sweep(problem, *predecessors(problem), fronts, ordered, stale, target, budget)
+    sweeps = min(most_sweeps, MOST_SWEEPS, 20 + 2 * len(fronts))
+    # A renumbered copy is faster unless states settle at once, but takes as much memory again.
+    spare_memory = len(problem.targets) > LARGE and problem.is_local()
+    if spare_memory and _spread(problem, order, fronts, values, target, 1, min(sweeps, 40)):
+        return values, True
+    ordered, numbers = values[order], np.arange(len(order))
+    done = _spread(problem.reordered(order), numbers, fronts, ordered, target, sweeps, 0)
     values[order] = ordered
     return values, done
+
+
+def _spread(
+    problem: Problem,
+    order: Ints,
+    fronts: Ints,
+    values: Floats,
+    target: float,
+    sweeps: int,
+    pace: int,
+) -> bool:
+    """Give up after the work of `sweeps` sweeps, plus `pace` backups for each state reached."""
+    pointers, sources = predecessors(problem)
+    ranks, stale = inverse(order).astype(np.int32)[sources], np.zeros(len(order), bool)
+    return _sweep(problem, order, fronts, pointers, ranks, stale, values, target, sweeps, pace)
 
 
 def _background(problem: Problem) -> Floats:
@@ -66,33 +84,19 @@ def _worth_for_ever(problem: Problem, worth: Floats, absorbing: Flags) -> None:
 
 
 @compiled
-def _solve_loops(problem: Problem) -> None:
-    """Rewrite each pair as if it were repeated until the state changes."""
-    first, offsets, targets, weights, rewards, gamma = problem[:6]
-    for state in range(len(first) - 1):
-        for pair in span(first, state):
-            stay = 0.0
-            for outcome in span(offsets, pair):
-                stay += weights[outcome] if targets[outcome] == state else 0.0
-            if stay > 0:
-                leave = 1.0 - gamma * stay
-                rewards[pair] = rewards[pair] / leave if leave > 0 else -np.inf
-                for outcome in span(offsets, pair):
-                    moves = leave > 0 and targets[outcome] != state
-                    weights[outcome] = weights[outcome] / leave if moves else 0.0
-
-
-@compiled
 def _sweep(
     problem: Problem,
+    order: Ints,
+    fronts: Ints,
     pointers: Ints,
     sources: Indices,
-    fronts: Ints,
-    values: Floats,
     stale: Flags,
+    values: Floats,
     target: float,
-    budget: int,
+    sweeps: int,
+    pace: int,
 ) -> bool:
+    """`fronts`, `sources` and `stale` go by a state's rank in `order`."""
     first, offsets, targets, weights, rewards, gamma = problem[:6]
     front, level, pause, low, work, checked = 0, 0, 8, 0, 0.0, 0.0
     while low < front or level < len(fronts):
@@ -104,24 +108,29 @@ def _sweep(
             front = fronts[level - 1]
         start, low = min(low, settled), front
         work += (front - start) / 16
-        for state in range(np.uint64(start), np.uint64(front)):
-            if not stale[state] and state < settled:
+        for rank in range(np.uint64(start), np.uint64(front)):
+            if not stale[rank] and rank < settled:
                 continue
-            stale[state], best = False, -np.inf
-            work += 1.0
+            state, best, chosen = np.uint32(order[rank]), -np.inf, np.uint64(0)
+            stale[rank], work = False, work + 1.0
             for pair in span(first, state):
-                onward = weighted_sum(offsets, targets, weights, values, pair)
-                best = max(best, rewards[pair] + gamma * onward)
+                value = rewards[pair] + gamma * weighted_sum(
+                    offsets, targets, weights, values, pair
+                )
+                chosen, best = pair if value > best else chosen, max(best, value)
             changed = abs(best - values[state]) > max(target, problem.rounding * abs(best))
-            if changed or state >= settled:  # Tiny values still point the way.
-                values[state] = best
+            if changed or rank >= settled:  # Tiny values still point the way.
                 for position in span(pointers, state):
                     source = sources[position]
                     stale[np.uint32(source)] = True
-                    low = min(low, source if source < state else low)
+                    low = min(low, source if source <= rank else low)
+                if stale[rank]:
+                    stay = gamma * staying(offsets, targets, weights, state, chosen)
+                    best = repeated(values[state], best, stay)
+                values[state] = best
         if work > checked + 1e5:
             check_interrupt()
             checked = work
-        if work > budget:
+        if work > sweeps * len(order) + pace * front:
             return False
     return True

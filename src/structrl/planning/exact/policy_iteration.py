@@ -17,7 +17,9 @@ from structrl.planning.exact.linear import SMALL, policy_values
 from structrl.planning.exact.problem import (
     Problem,
     largest,
+    repeated,
     span,
+    staying,
     weighted_sum,
 )
 
@@ -106,9 +108,5 @@ def _improve(problem: Problem, values: Floats, policy: Ints, margin: float, shar
             best = max(best, value)
         if best - kept > max(margin, share * (abs(best) + abs(rewards[chosen]))):
             policy[state], kept = chosen, best
-        stay = 0.0
-        for outcome in span(offsets, policy[state]):
-            stay += gamma * weights[outcome] if targets[outcome] == state else 0.0
-        if stay < 0.999:  # Repeat the action until the state changes, unless rounding would swell.
-            kept += (kept - values[state]) * stay / (1.0 - stay)
-        values[state] = kept
+        stay = gamma * staying(offsets, targets, weights, state, policy[state])
+        values[state] = repeated(values[state], kept, stay)

@@ -1,6 +1,6 @@
 """The Bellman equations of a model at one discount, in the form that every method reads."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,14 @@ class Problem(NamedTuple):
     @property
     def deterministic(self) -> bool:
         return len(self.targets) <= len(self.rewards) and bool(np.diff(self.offsets).max() <= 1)
+
+    def is_local(self) -> bool:
+        """Whether most steps lead to a state with a nearby number, judging by a sample."""
+        count = len(self.targets)
+        outcomes = np.random.default_rng(0).integers(max(count, 1), size=min(count, 500))
+        pairs = np.searchsorted(self.offsets, outcomes, "right") - 1
+        jumps = np.abs(np.searchsorted(self.first, pairs, "right") - 1 - self.targets[outcomes])
+        return bool((jumps > self.n_states / 20).sum() <= 0.7 * np.count_nonzero(jumps))
 
     def owners(self) -> Ints:
         """The state of each pair."""
@@ -121,19 +129,33 @@ def inverse(order: Ints) -> Ints:
 
 
 @inlined
-def span(pointers: Ints, row: int) -> range:
+def span(pointers: Ints, row: Any) -> range:
     """pointers[row]:pointers[row + 1], unsigned, which spares a test for negative indices."""
     return range(np.uint64(pointers[np.uint64(row)]), np.uint64(pointers[np.uint64(row + 1)]))
 
 
 @inlined
 def weighted_sum(
-    offsets: Ints, targets: Indices, weights: Floats, values: Floats, pair: int
+    offsets: Ints, targets: Indices, weights: Floats, values: Floats, pair: Any
 ) -> float:
     total = 0.0
     for outcome in span(offsets, pair):
         total += weights[outcome] * values[np.uint32(targets[outcome])]
     return total
+
+
+@inlined
+def staying(offsets: Ints, targets: Indices, weights: Floats, state: Any, pair: Any) -> float:
+    total = 0.0
+    for outcome in span(offsets, pair):
+        total += weights[outcome] if targets[outcome] == state else 0.0
+    return total
+
+
+@inlined
+def repeated(old: float, new: float, stay: float) -> float:
+    """Where repeating a backup from `old` to `new` would lead, unless rounding would swell."""
+    return new + (new - old) * stay / (1.0 - stay) if stay < 0.999 else new
 
 
 @compiled
