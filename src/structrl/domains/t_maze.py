@@ -36,7 +36,7 @@ class _World(NamedTuple):
 
     def observe(self, xp: Any, state: Array) -> Array:
         cue = self.cue_sign * state[0] * state[3]
-        return xp.asarray([cue, state[1] / self.length, state[1] == self.length, state[2]])
+        return xp.asarray([cue, state[1] == self.length, state[2]])
 
     def succeeded(self, xp: Any, state: Array) -> Array:
         return state[0] == state[2]
@@ -46,13 +46,13 @@ class TMaze(ArrayDomain):
     """Actions 0 to 3 go north, south, east and west. After `length` moves east, one arm pays 1 and
     the other −1. Any other move that does not advance costs 0.05.
 
-    You observe the cue (1 for north and −1 for south, at the first step only), the share of the
-    corridor behind you, whether you are at the junction, and the arm taken. With `misleading` the
-    cue points the wrong way, which shows whether a policy uses it.
+    You observe the cue (1 for north and −1 for south, at the first step only), whether you are
+    at the junction, and the arm taken. With `misleading` the cue points the wrong way, which shows
+    whether a policy uses it.
     """
 
     gamma = 0.99
-    observations = spaces.Box(*np.array([[-1, 0, 0, -1], [1, 1, 1, 1]], np.float32))
+    observations = spaces.Box(*np.array([[-1, 0, -1], [1, 1, 1]], np.float32))
     controls = spaces.Discrete(4)
 
     def __init__(self, length: int = 10, *, misleading: bool = False) -> None:

@@ -11,7 +11,7 @@ from structrl.agents.deep.lanes import Evaluation, Examiner
 from structrl.agents.deep.learner import Learner, from_arrays, key_data, to_arrays, update
 from structrl.agents.deep.senses import Inputs, OneHot, senses_of
 from structrl.agents.deep.stream import DeepPolicy, Reader, Stream
-from structrl.agents.deep.training import Training
+from structrl.agents.deep.training import Training, train_together
 from structrl.core.agent import Agent
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, TooLargeError, UnsuitableError, number, whole
@@ -32,6 +32,7 @@ class DeepAgent(Agent):
     on_policy: ClassVar[bool] = True
     meta_learns: ClassVar[bool] = False
     rounds_per_task = 0
+    train_together = staticmethod(train_together)
 
     def __init__(
         self, domain: Domain, seed: int, gamma: float | None, evaluate_every: int, episodes: int
@@ -193,6 +194,11 @@ class DeepAgent(Agent):
 
     # For the library.
 
+    @staticmethod
+    def has_accelerator() -> bool:
+        """Whether seeds should go through `train_together`, and not one to a core."""
+        return jax.default_backend() != "cpu"
+
     def training_in(self, domain: Domain, seed: int | None) -> Training:
         """The last training, unless the domain or the seed is another."""
         seed = None if seed is None else whole("seed", seed, 0, 2**64)
@@ -200,7 +206,9 @@ class DeepAgent(Agent):
         if training and training.domain is domain and seed in (None, training.seed):
             return training
         stored = training.snapshot() if training else self._stored
-        same_domain = stored is not None and stored["fingerprint"] == domain.fingerprint
+        same_domain = (
+            stored["fingerprint"] == domain.fingerprint if stored else domain is self.origin
+        )
         if stored is not None and same_domain and seed in (None, stored["seed"]):
             training = Training(self, domain, stored["seed"])
             training.restore(stored)

@@ -20,16 +20,18 @@ def blank_moments(weights: Any) -> Any:
     return jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
 
 
-def descend(weights: Any, moments: Any, gradient: Any, rate: float) -> tuple[Any, Any]:
+def descend(weights: Any, moments: Any, gradient: Any, rate: Any) -> tuple[Any, Any]:
+    """`rate` is a number, or a tree with one for each part of the weights."""
     direction, moments = _ADAM.update(gradient, moments)
-    return jax.tree.map(lambda weight, step: weight - rate * step, weights, direction), moments
+    steps = jax.tree.map(lambda each, part: optax.tree.scale(-each, part), rate, direction)
+    return optax.apply_updates(weights, steps), moments
 
 
 @dataclass(frozen=True)
 class Epochs:
     """Several passes over one batch, in shuffled minibatches, with clipped gradients."""
 
-    rate: float
+    rate: Any
     epochs: int
     minibatches: int
 

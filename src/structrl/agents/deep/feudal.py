@@ -80,6 +80,12 @@ class Feudal(NamedTuple):
             np.full(actions, FIRST_LOG_STD, np.float32),
         )
 
+    @classmethod
+    def rates(cls, slow: float, fast: float) -> Any:
+        """A step size for each part. At the worker's, the manager's LSTM saturates and forgets."""
+        slowed = "percept", "space", "manager"
+        return cls._make(slow if name in slowed else fast for name in cls._fields)
+
     def unroll(
         self,
         memory: Memory,

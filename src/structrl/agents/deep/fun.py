@@ -1,7 +1,7 @@
 """FeUdal Networks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -108,7 +108,8 @@ class _Learner(Learner):
         outcome = steps.reward / unit_reward, steps.discounts(self.gamma), ended
         outer = advantages(*outcome, now.value, later.value, trace)
         intrinsic = intrinsic_reward(later.state, memories.states, memories.goals)
-        outcome = intrinsic, steps.discounts(self.intrinsic_gamma), ended
+        # If termination ended the intrinsic return, the worker would put off even a good ending.
+        outcome = intrinsic, self.intrinsic_gamma**steps.duration, ended
         inner = advantages(*outcome, now.intrinsic_value, later.intrinsic_value, trace)
 
         log_chance, _ = self.outputs.judge(now.output, nets.log_std, seen.allowed, steps.action)
@@ -135,13 +136,14 @@ class _Learner(Learner):
 
 
 class FuN(DeepAgent):
-    """A manager with a dilated LSTM points in a learned space, and climbs A·cos(s_(t+c) − s_t, g_t).
+    """A manager with a dilated LSTM points in a learned space, and climbs A·cos(s_(t+c) − s_t, g).
     A worker is paid the reward, and `intrinsic_weight` times how well it follows those directions.
 
     Vezhnevets et al. (2017). It is told nothing. `horizon` is both c and the dilation. For
     ablations, `hide_from_worker` blanks positions of its observation and `use_goals=False` zeroes
     its goals. Departures: the worker takes PPO's clipped steps, both levels discount the reward by
-    `gamma`, and s_(t+c) is the last state where the episode or the rollout ends sooner.
+    `gamma`, the intrinsic return goes on through termination, and s_(t+c) is the last state where
+    the episode or the rollout ends sooner.
     """
 
     name = "fun"
@@ -153,8 +155,9 @@ class FuN(DeepAgent):
         seed: int = 0,
         gamma: float | None = None,
         alpha: float = 0.002,
+        manager_alpha: float = 0.0002,
         horizon: int = 10,
-        intrinsic_weight: float = 0.1,
+        intrinsic_weight: float = 0.05,
         intrinsic_gamma: float = 0.9,
         epsilon: float = 0.02,
         hide_from_worker: Sequence[int] = (),
@@ -162,7 +165,7 @@ class FuN(DeepAgent):
         width: int = 64,
         trace: float = 0.8,
         clip: float = 0.2,
-        entropy: float = 0.01,
+        entropy: float = 0.02,
         epochs: int = 2,
         minibatches: int = 1,
         rollout: int = 100,
@@ -172,6 +175,8 @@ class FuN(DeepAgent):
     ) -> None:
         super().__init__(domain, seed, gamma, evaluate_every, evaluation_episodes)
         basics = self.basics(envs, whole("rollout", rollout, 1))
+        passes = Epochs.checked(alpha, epochs, minibatches, basics[-2])
+        rates = Feudal.rates(number("manager_alpha", manager_alpha, 0.0, above=True), passes.rate)
         self.begin(
             _Learner(
                 *basics,
@@ -183,6 +188,6 @@ class FuN(DeepAgent):
                 number("intrinsic_weight", intrinsic_weight, 0.0),
                 number("intrinsic_gamma", intrinsic_gamma, 0.0, 1.0),
                 Objective.checked(trace, clip, entropy),
-                Epochs.checked(alpha, epochs, minibatches, basics[-2]),
+                replace(passes, rate=rates),
             )
         )

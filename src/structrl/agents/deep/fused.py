@@ -152,6 +152,10 @@ class FusedLanes:
         states = jax.tree.map(lambda leaf: np.zeros((count, *leaf.shape), leaf.dtype), start)
         self.lanes = _Lanes(states, np.zeros(count, np.int32), learner.blank_memory(count))
 
+    @property
+    def shapes(self) -> tuple[Any, ...]:
+        return tuple(leaf.shape for leaf in jax.tree.leaves(self.tasks))
+
     def preview(self, weights: Any, keys: Array, steps: int) -> Any:
         """The rewards and ends of at least the first `steps` steps of the coming round."""
         return _preview(self.learner, weights, self.tasks, self.lanes, keys)

@@ -1,5 +1,6 @@
 """Meta-learning shared hierarchies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -196,7 +197,7 @@ class _Learner(Learner):
 
 
 class MLSH(DeepAgent):
-    """Sub-policies that last from task to task, and a master, new in each task, that picks one every
+    """Sub-policies that last from task to task, and a master, new in each, that picks one every
     `period` steps. The master learns alone for `warm_up` rounds, and then all do for `joint`.
 
     Frans, Ho, Chen, Abbeel and Schulman (2018). Given a distribution it draws `tasks` at a time,
@@ -263,6 +264,11 @@ class MLSH(DeepAgent):
     def meet_tasks(self, several: bool) -> None:
         rng = np.random.default_rng(derive_seed(self.seed, f"masters {self.rounds}"))
         self.state = self.learner.with_new_masters(self.state, rng, several)
+
+    def act(self, state: Any, available: Iterable[Any] | None = None) -> Any:
+        if self.state.several:  # Your own loop is one task, and none of those that were drawn.
+            self.task_changed()
+        return super().act(state, available)
 
     def task_changed(self) -> None:
         """Begin a new master, and its warm-up."""

@@ -1,4 +1,4 @@
-"""Returns and advantages. Time is the first axis, and a discount is 0 where an episode terminates."""
+"""Returns and advantages. Time is the first axis, and a discount is 0 at termination."""
 
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ def standardised(values: Array) -> Array:
 
 
 class Scale(NamedTuple):
-    """The typical size of a return so far, or 1 if that is more. Values are learned in this unit."""
+    """The typical size of a return so far, or 1 if that is more: the unit of learned values."""
 
     mean_square: Array = np.zeros((), np.float32)
     count: Array = np.zeros((), np.float32)

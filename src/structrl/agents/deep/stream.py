@@ -46,7 +46,7 @@ class Stream:
     def choose(self, weights: Any, observation: Array, allowed: Array, key: Array) -> Array:
         first = not (self.running and np.array_equal(observation, self.expected))
         seen = Seen(observation, allowed, np.array([first]))
-        rng = np.random.default_rng([*key, self.filled, self.choices])
+        rng = np.random.default_rng([*key, int(self.filled), int(self.choices)])
         draws = rng.random((1, self.learner.n_draws), np.float32)
         made = jax.tree.map(np.asarray, act(self.learner, weights, self.memory, seen, draws))
         self.chosen, self.choices = (seen, *made), self.choices + 1

@@ -13,7 +13,7 @@ from structrl.agents.deep.learner import key_data
 from structrl.core.arrays import Flags, Floats, Ints
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, UnsuitableError, whole
+from structrl.core.errors import StructRLError, whole
 from structrl.core.loop import UNLIMITED
 from structrl.core.rng import derive_seed
 from structrl.core.run import CURVE_POINTS, Recorder, Run
@@ -157,7 +157,8 @@ def train_together(
 ) -> list[Run]:
     """`train` for agents that differ only in their seed, as one program under `vmap`.
 
-    It is meant for an accelerator; on a CPU one seed to a core is faster.
+    It is meant for an accelerator; on a CPU one seed to a core is faster. Where JAX cannot step
+    the domain, the agents take turns.
     """
     steps = whole("steps", steps)
     if not agents or len({getattr(agent, "learner", None) for agent in agents} - {None}) != 1:
@@ -168,8 +169,8 @@ def train_together(
     recorders = [Recorder(steps, keep_episodes, points) for _ in agents]
     while count := trainings[0].whole_rounds(steps - recorders[0].steps):
         lanes = [each.lanes for each in trainings if isinstance(each.lanes, FusedLanes)]
-        if len(lanes) < len(agents):
-            raise UnsuitableError(f"JAX cannot step {domain.name}, so train each seed by itself.")
+        if len(lanes) < 2 or len({each.shapes for each in lanes}) > 1 or len(lanes) < len(agents):
+            break
         states, keys = [agent.state for agent in agents], [each.keys() for each in trainings]
         results = advance_together(lanes, states, keys, count)
         for training, recorder, result in zip(trainings, recorders, results, strict=True):

@@ -7,6 +7,11 @@ def _agent(name: str, target: str, summary: str, told: str = "observations") -> 
     return AgentEntry(name, f"agents.deep.{target}", summary, "deep", told, leaderboard="never")
 
 
+def _experiment(name: str, summary: str) -> Entry:
+    module = name.replace("-", "_")
+    return Entry(name, f"experiments.reproductions.{module}:{module}", summary, "deep")
+
+
 FAMILY = Family(
     agents=(
         _agent("td3", "td3:TD3", "Twin critics and a deterministic actor, for continuous actions"),
@@ -42,4 +47,11 @@ FAMILY = Family(
         Entry("ant-push", "domains.ant_mazes:AntPush", "An ant pushes a block aside", "mujoco"),
         Entry("ant-fall", "domains.ant_mazes:AntFall", "An ant bridges a chasm", "mujoco"),
     ),
+    experiments=(
+        _experiment("hiro-maze", "HIRO against flat TD3 in Point Maze"),
+        _experiment("fun-memory", "FuN's manager carries a cue along a corridor of 40"),
+        _experiment("mlsh-bandits", "MLSH's sub-policies specialise on MovementBandits"),
+        _experiment("deep-option-critic", "Options last longer as switching costs more"),
+    ),
+    exports=("core.worlds:ArrayDomain", "core.worlds:Subgoals"),
 )
