@@ -11,6 +11,7 @@ from structrl.planning.exact.problem import largest, problem_of
 from structrl.planning.solve import solve_model
 
 _MOST_OUTCOMES = 2_000_000
+_MOST_ENDLESS_OUTCOMES = 500_000  # A problem without an end is slower to solve.
 _MOST_WORK = 10**9  # outcomes × steps
 _STEP_OVERHEAD = 10_000  # what a step costs beside its outcomes, in outcomes
 _MOST_ITERATIONS = 200
@@ -46,6 +47,8 @@ def best_reward_per_step(domain: Domain) -> float | None:
     if domain.step_limit:
         best = best_episode_return(domain)
         return None if best is None else best / domain.step_limit
+    if len(model.rewards) > _MOST_ENDLESS_OUTCOMES:
+        return None
     # Over so many steps, probabilities that sum to 1 only roughly would leak.
     totals = np.repeat(model.expected(np.ones(len(model.rewards))), np.diff(model.offsets))
     steps = replace(

@@ -114,9 +114,8 @@ def _sweep(
             state, best, chosen = np.uint32(order[rank]), -np.inf, np.uint64(0)
             stale[rank], work = False, work + 1.0
             for pair in span(first, state):
-                value = rewards[pair] + gamma * weighted_sum(
-                    offsets, targets, weights, values, pair
-                )
+                onward = weighted_sum(offsets, targets, weights, values, pair)
+                value = rewards[pair] + gamma * onward
                 chosen, best = pair if value > best else chosen, max(best, value)
             changed = abs(best - values[state]) > max(target, problem.rounding * abs(best))
             if changed or rank >= settled:  # Tiny values still point the way.
@@ -124,7 +123,7 @@ def _sweep(
                     source = sources[position]
                     stale[np.uint32(source)] = True
                     low = min(low, source if source <= rank else low)
-                if stale[rank]:
+                if stale[rank]:  # It is its own successor.
                     stay = gamma * staying(offsets, targets, weights, state, chosen)
                     best = repeated(values[state], best, stay)
                 values[state] = best
