@@ -17,6 +17,7 @@ from structrl.planning.subgoals import subgoal_option
 
 MOST_VISITS = 10_000_000  # no further task is drawn once the paths are this long
 PATIENCE = 10  # a run is given up after this many times its expected cost
+NEAR_TIE = 0.8  # of the most visits
 
 
 def bottlenecks(
@@ -24,13 +25,15 @@ def bottlenecks(
 ) -> Discovery:
     """Walk `runs` times to each of `tasks` random targets. Then, `count` times over:
 
-    1. The most visited state z becomes a subgoal.
+    1. The most visited state, or a neighbour with nearly as many visits and fewer neighbours of
+       its own, becomes the subgoal z: the cell before a doorway is a little busier than the doorway.
     2. The states that precede z more often than the average state does may start its option, and
        so may those on a shortest path from them to z.
     3. The paths through z leave the count, and no state within `spacing` of z is chosen again.
 
-    Departures. Each run has its own start. A task is solved by heading down the costs of shortest
-    paths, which is optimal where moves are sure. The options' policies are solved exactly.
+    Departures. Each run has its own start, and counts a state once. A task is solved by heading
+    down the costs of shortest paths, which is optimal where moves are sure. The options' policies
+    are solved exactly.
     """
     tasks, runs = whole("tasks", tasks, 1, 10**6), whole("runs", runs, 1, 10**6)
     spacing, size = whole("spacing", spacing), model.n_states
@@ -45,13 +48,11 @@ def bottlenecks(
         visits = np.bincount(visited[counted[path_of]], minlength=size) * eligible
         if not visits.any():
             break
-        subgoal = int(visits.argmax())
-        hits = np.flatnonzero(visited == subgoal)
-        through, first_hits = np.unique(path_of[hits], return_index=True)
-        arrivals = np.zeros(len(paths), np.int64)
-        arrivals[through] = hits[first_hits]
+        subgoal = _narrowest(graph, visits)
+        hits, arrivals = np.flatnonzero(visited == subgoal), np.zeros(len(paths), np.int64)
+        arrivals[path_of[hits]] = hits
         before = np.bincount(visited[np.arange(len(visited)) < arrivals[path_of]], minlength=size)
-        counted[through] = False
+        counted[path_of[hits]] = False
         if before.any():
             region = graph.between(before > before.mean(), subgoal)
             subgoals.append(model.states[subgoal])
@@ -61,8 +62,15 @@ def bottlenecks(
     return Discovery("bottlenecks", options, subgoals, scores)
 
 
+def _narrowest(graph: MoveGraph, visits: Ints) -> int:
+    busy = graph.around(int(visits.argmax()), 1) & (visits >= NEAR_TIE * visits.max())
+    states = np.flatnonzero(busy)
+    degrees = np.diff(graph.undirected.indptr)[states]
+    return int(states[np.lexsort((-visits[states], degrees))[0]])
+
+
 def _paths(model: Model, graph: MoveGraph, tasks: int, runs: int, seed: int) -> list[Indices]:
-    """The runs that reached their targets."""
+    """The states of each run that reached its target, in the order of their first visits."""
     generator = np.random.default_rng(derive_seed(seed, "random tasks"))
     walker, reachable = _Walker(model, seed), np.unique(graph.heads)
     draws = generator.choice(reachable, tasks if len(reachable) else 0)
@@ -73,9 +81,8 @@ def _paths(model: Model, graph: MoveGraph, tasks: int, runs: int, seed: int) -> 
         starts = np.flatnonzero(np.isfinite(costs) & (costs > 0))
         lost = 2 * costs[starts].max()
         for start in generator.choice(starts, runs * repeats[each]):
-            path = np.empty(int(min(PATIENCE * (costs[start] + 10), 100 * len(costs))), np.int32)
-            if length := walker.walk(start, costs, lost, path):
-                paths.append(path[:length].copy())
+            if length := walker.walk(start, costs, lost):
+                paths.append(walker.path[:length].copy())
                 total += length
             if total > MOST_VISITS:
                 return paths
@@ -92,21 +99,30 @@ class _Walker(Compiled):
     cumulative: Floats
     terminated: Flags
     rng: Rng
+    runs: int
+    last_run: Ints  # that visited each state
+    path: Indices
 
     def __init__(self, model: Model, seed: int) -> None:
         self.n_actions, self.offsets = model.n_actions, model.offsets
         self.next_states, self.terminated = model.next_states, model.terminated
         self.probabilities, self.cumulative = model.probabilities, model.cumulative
-        self.rng = Rng(seed, "walks")
+        self.rng, self.runs = Rng(seed, "walks"), 0
+        self.last_run = np.zeros(model.n_states, np.int64)
+        self.path = np.zeros(model.n_states, np.int32)
 
     @compiled
-    def walk(self, state: int, costs: Floats, lost: float, path: Indices) -> int:
+    def walk(self, state: int, costs: Floats, lost: float) -> int:
         """Write a run into `path`, and return its length, or 0 if it fails."""
         check_interrupt()
-        for step in range(len(path)):
-            path[step] = state
+        self.runs += 1
+        length = 0
+        for _ in range(int(min(PATIENCE * (costs[state] + 10), 100.0 * len(costs)))):
+            if self.last_run[state] != self.runs:
+                self.last_run[state], self.path[length] = self.runs, state
+                length += 1
             if costs[state] == 0:
-                return step + 1
+                return length
             pair = self._best_pair(state, costs, lost)
             first, end = self.offsets[pair], self.offsets[pair + 1]
             outcome = self.rng.from_cumulative(self.cumulative, first, end)

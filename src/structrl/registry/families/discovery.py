@@ -24,6 +24,23 @@ FAMILY = Family(
             "Any domain, with the running option as part of its state",
         ),
     ),
+    experiments=(
+        Entry(
+            "bottlenecks",
+            "experiments.reproductions.bottlenecks:bottlenecks",
+            "Doorways are found from experience, and speed up new tasks",
+        ),
+        Entry(
+            "option-critic",
+            "experiments.reproductions.option_critic:option_critic",
+            "Option-Critic against SARSA and actor-critic when the goal moves",
+        ),
+        Entry(
+            "value-options",
+            "experiments.reproductions.value_options:value_options",
+            "Options in the state change no optimal value; do local options carry over?",
+        ),
+    ),
     exports=(
         "planning.discovery.found:Discovery",
         "registry.discovery:discover_options",
