@@ -45,16 +45,17 @@ class OptionRunner(Compiled):
         self.stack, self.positions = (np.zeros(self.n_options, np.int64) for _ in range(2))
         self.ready = np.zeros_like(table.initiation)
         self.menu = Choices(self.n_options, self.ready)
-        self._review(0, len(self.ready))
+        self.review(0, len(self.ready))
 
     @inlined
     def notice(self, state: int) -> None:
         """Catch up with the actions that `state` has now."""
         if state < len(self.choices.rows):
-            self._review(state, state + 1)
+            self.review(state, state + 1)
 
     @compiled
-    def _review(self, first: int, end: int) -> None:
+    def review(self, first: int, end: int) -> None:
+        """Work out `ready` and `menu` for these states."""
         for state in range(first, end):
             any_option = False
             for option in range(self.n_options):

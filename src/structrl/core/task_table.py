@@ -109,9 +109,10 @@ class _Builder:
         self.names = list(map(label_of, self.actions))
         self.copies = [(action, action + 1) for action in range(len(self.actions))]
         self.tasks: dict[str, tuple[int, ListedSpace | None]] = {}
-        # An action counts as ended where the state lacks it.
-        lacking = [~self.everywhere] * len(self.actions)
-        self.ended = lacking if domain.model is None else list(~domain.model.available.T)
+        # An action counts as ended where the state lacks it, unless no episode goes on there.
+        self.ended = [~self.everywhere] * len(self.actions)
+        if domain.model is not None:
+            self.ended = list(~domain.model.available.T & domain.model.has_action)
         self.pseudo_rewards = [np.zeros(len(self.listed))] * len(self.actions)
         self.situations = [np.zeros(len(self.listed), np.int32)] * len(self.actions)
         self.edges, self.edge_names = [0] * (len(self.actions) + 1), list[str]()

@@ -91,6 +91,16 @@ def test_only_available_actions_are_taken(spec):
         state = domain.sample_start(generator) if outcome.terminated else outcome.next_state
 
 
+@pytest.mark.parametrize("spec", [spec for spec in CASES if spec != "dshp"])
+def test_learning_goes_on_after_the_goal_moves(spec):
+    before, after = (srl.GridWorld("S....", goal=(0, goal), gamma=0.9) for goal in (2, 4))
+    before.options = lambda: [srl.Option("run", lambda state: "east", 0.0)]
+    before.tasks = lambda: [srl.Task("root", before.actions)]
+    agent = srl.make_agent(spec, before)
+    srl.train(agent, before, 500)
+    assert np.median(srl.train(agent, after, 5000).lengths[-50:]) == 4
+
+
 @each_agent
 def test_a_domain_without_the_hierarchy_is_refused(spec):
     with pytest.raises(srl.UnsuitableError, match=r"needs (options|tasks|levels), and"):

@@ -30,8 +30,14 @@ class IntraOptionQ(OptionLearner):
 
     def __init__(self, domain: Domain, **settings: Any) -> None:
         super().__init__(domain, **settings)
-        self.markov = self.table.markov
-        self.entry_values = np.full(len(self.table.taken), self.q[0, 0])
+        self._index_entries()
+
+    def adopt_discoveries(self) -> None:
+        super().adopt_discoveries()
+        self._index_entries()
+
+    def _index_entries(self) -> None:
+        self.markov, self.entry_values = self.table.markov, self.q.ravel()[self.table.choosers]
         states, options = np.divmod(self.table.choosers, len(self.markov))
         entries = np.flatnonzero(self.markov[options])
         pairs = states[entries] * self.n_actions + self.table.taken[entries]
@@ -51,7 +57,7 @@ class IntraOptionQ(OptionLearner):
         duration: float,
     ) -> None:
         runner = self.runner
-        over = self.follow(state, action, reward, next_state, terminated or truncated, duration)
+        over = self.follow(state, action, reward, next_state, terminated, truncated, duration)
         discount = 0.0 if terminated else discount_over(self.gamma, duration)
         best = self.best_value(next_state)
         pair = state * self.n_actions + action

@@ -6,7 +6,7 @@ import numpy as np
 
 from structrl.agents.exploration import Exploration, StepSize
 from structrl.agents.hierarchical.option_sections import option_sections
-from structrl.agents.hierarchical.option_source import resolve_options
+from structrl.agents.hierarchical.option_source import OptionSource
 from structrl.agents.starting_value import starting_value
 from structrl.core.arrays import Floats, Ints
 from structrl.core.compiling import compiled, inlined
@@ -16,6 +16,7 @@ from structrl.core.errors import flag
 from structrl.core.explanation import Section
 from structrl.core.knowledge import knowledge_of
 from structrl.core.option_runner import OptionRunner
+from structrl.core.option_table import OptionTable
 from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate
@@ -26,14 +27,17 @@ NONE = -1
 class OptionLearner(DiscreteAgent):
     """Holds Q(state, option), where an action is an option of one step. A subclass adds `learn`.
 
-    `options` is a list, by default the domain's own. Without `primitives`, single actions are
-    chosen only where no option can start. With `interrupt`, an option stops wherever it could be
-    chosen and another looks better.
+    `options` is a list, by default the domain's own, or a method of discovery: the agent then
+    spends its first `discovery_steps` steps exploring, and finds `n_options` in them.
+
+    Without `primitives`, single actions are chosen only where no option can start. With
+    `interrupt`, an option stops wherever it could be chosen and another looks better.
     """
 
     q: Floats
     exploration: Exploration
     step_size: StepSize
+    source: OptionSource
     runner: OptionRunner
     interrupt: bool
     option: int  # the one that runs
@@ -53,6 +57,8 @@ class OptionLearner(DiscreteAgent):
         seed: int = 0,
         gamma: float | None = None,
         options: Any = None,
+        n_options: int | None = None,
+        discovery_steps: int | None = None,
         primitives: bool = True,
         interrupt: bool = False,
         alpha: Rate | None = None,
@@ -64,7 +70,7 @@ class OptionLearner(DiscreteAgent):
     ) -> None:
         super().__init__(domain, seed=seed, gamma=gamma)
         primitives, self.interrupt = flag("primitives", primitives), flag("interrupt", interrupt)
-        self.table = resolve_options(self, domain, options)
+        self.source = OptionSource(self, domain, options, n_options, discovery_steps)
         self.runner = OptionRunner(self.table, self.choices, primitives)
         shape = len(self.states), len(self.table.names)
         self.q = np.full(shape, starting_value(self, domain, initial_value, optimistic, max_reward))
@@ -74,14 +80,34 @@ class OptionLearner(DiscreteAgent):
         self.length, self.earned, self.discount = 0, 0.0, 1.0
         self.uses, self.steps_used = np.zeros(shape[1], np.int64), np.zeros(shape[1], np.int64)
 
+    @property
+    def table(self) -> OptionTable:
+        return self.source.table
+
+    def adopt_discoveries(self) -> None:
+        """Find options in the steps so far. Each starts at the value of its first action."""
+        self.source.finish(self)
+        self.runner = OptionRunner(self.table, self.choices, self.runner.primitives)
+        states, options = np.divmod(self.table.choosers, len(self.table.names))
+        self.q[states, options] = self.q[states, self.table.taken]
+
+    def choices_changed(self, state: int) -> None:
+        self.runner.review(state, state + 1)
+
     @inlined
     def choose(self, state: int) -> int:
+        if self.source.is_due():
+            self.adopt_discoveries()
         runner = self.runner
         runner.notice(state)
         goes_on = runner.depth > 0 and self.action == NONE and state == self.position
         action = runner.go_on(state, self.rng) if goes_on else NONE
         if action == NONE:
-            self._begin(self.exploration.choose(self.q[state], state, runner.menu, self.rng), state)
+            if self.source.scouting:
+                option = self.source.choose(state, self.choices, self.rng)
+            else:
+                option = self.exploration.choose(self.q[state], state, runner.menu, self.rng)
+            self._begin(option, state)
             action = runner.descend(state, self.option, self.rng)
         self.position, self.action = state, action
         return action
@@ -99,7 +125,8 @@ class OptionLearner(DiscreteAgent):
         action: int,
         reward: float,
         next_state: int,
-        ends_episode: bool,
+        terminated: bool,
+        truncated: bool,
         duration: float,
     ) -> bool:
         """Add a step to the running option, and say whether that is over.
@@ -107,6 +134,8 @@ class OptionLearner(DiscreteAgent):
         A step that the agent did not choose counts as a one-step option of its own.
         """
         runner = self.runner
+        if self.source.scouting:
+            self.source.note(state, action, next_state, terminated, self.choices)
         if state != self.position or action != self.action:
             self._begin(action, state)
         self.length += 1
@@ -119,7 +148,8 @@ class OptionLearner(DiscreteAgent):
         runner.notice(next_state)
         if runner.depth:
             runner.arrive(next_state, self.rng)
-        return ends_episode or runner.depth == 0 or (self.interrupt and self._is_bettered())
+        stopped = terminated or truncated or runner.depth == 0
+        return stopped or (self.interrupt and self._is_bettered())
 
     @inlined
     def could_restart(self) -> bool:
@@ -187,4 +217,4 @@ class OptionLearner(DiscreteAgent):
     def sections(self) -> list[Section]:
         layout = knowledge_of(self.origin, "layout")
         own = option_sections(self.table, self.runner, self.uses, self.steps_used, layout)
-        return [*own[:1], *super().sections(), *own[1:]]
+        return [*self.source.sections(), *own[:1], *super().sections(), *own[1:]]

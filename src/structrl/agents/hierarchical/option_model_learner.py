@@ -74,7 +74,7 @@ class OptionModelLearner(OptionLearner):
         duration: float,
     ) -> None:
         runner = self.runner
-        over = self.follow(state, action, reward, next_state, terminated or truncated, duration)
+        over = self.follow(state, action, reward, next_state, terminated, truncated, duration)
         discount = 0.0 if terminated else discount_over(self.gamma, duration)
         self.model_step_size.steps = self.exploration.steps
         for option in range(runner.n_options):

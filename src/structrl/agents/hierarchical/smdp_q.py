@@ -47,7 +47,7 @@ class SMDPQ(OptionLearner):
         truncated: bool,
         duration: float,
     ) -> None:
-        over = self.follow(state, action, reward, next_state, terminated or truncated, duration)
+        over = self.follow(state, action, reward, next_state, terminated, truncated, duration)
         step = self.length - 1
         if self.all_states and (step or not over):
             place = step % REMEMBERED_STEPS

@@ -62,19 +62,19 @@ def maxq_taxi(setup: Setup) -> Reproduction:
         ),
         Claim(
             f"With abstraction MAXQ comes within {NEAR:g} of the optimal return before flat Q",
-            "faster",
+            None,
             against(ABSTRACT, FLAT),
             near[ABSTRACT] < near[FLAT],
         ),
         Claim(
             "Abstraction speeds MAXQ up",
-            "faster",
+            None,
             against(ABSTRACT, PLAIN),
             near[ABSTRACT] < near[PLAIN],
         ),
         Claim(
             "Without abstraction MAXQ takes longer than flat Q",
-            "slower",
+            None,
             against(PLAIN, FLAT),
             near[PLAIN] > near[FLAT],
             required=False,
@@ -88,7 +88,7 @@ def maxq_taxi(setup: Setup) -> Reproduction:
         ),
         Claim(
             "Polling ends better than finishing each subtask, since the destination can change",
-            "better",
+            None,
             f"{final[POLLING]:.2f} against {final[ABSTRACT]:.2f}; the optimum is {optimum:.2f}",
             final[POLLING] > final[ABSTRACT],
             required=False,
