@@ -1,5 +1,21 @@
-"""Pitfall, and playing."""
+"""Atari games, seen as objects."""
 
-from structrl.registry.entries import Family
+from structrl.registry.entries import Entry, Family
 
-FAMILY = Family()
+FAMILY = Family(
+    domains=(
+        Entry(
+            "pitfall",
+            "domains.atari.pitfall:Pitfall",
+            "Pitfall's first screen on the emulator, seen as boxes of colour",
+            extra="atari",
+        ),
+    ),
+    exports=(
+        "domains.atari.boxes:Box",
+        "domains.atari.boxes:box_relations",
+        "domains.atari.game:AtariGame",
+        "domains.atari.sprites:Eye",
+        "domains.atari.sprites:Sprite",
+    ),
+)
