@@ -10,11 +10,14 @@ from structrl.core.compiling import Compiled, compiled, inlined, uncompiled
 from structrl.core.errors import StructRLError, number
 from structrl.core.model import Model
 from structrl.core.outcome import Exponential, Outcome, discounted_time
+from structrl.core.prefetch import prefetch
 from structrl.core.rng import Rng, derive_seed
 from structrl.core.spaces import Space
 
 if TYPE_CHECKING:
     from structrl.core.domain import Domain
+
+CACHED_OUTCOMES = 200_000  # about what a processor's caches hold
 
 # next state, reward, terminated, truncated by the world itself, duration
 Step = tuple[int, float, bool, bool, float]
@@ -74,6 +77,7 @@ class TableSimulator(DrawingSimulator):
     n_actions: int
     gamma: float
     one_outcome_each: bool
+    large: bool
     offsets: Ints
     cumulative: Floats
     next_states: Indices
@@ -92,6 +96,7 @@ class TableSimulator(DrawingSimulator):
         self.offsets, self.cumulative = model.offsets, model.cumulative
         self.next_states, self.rewards = model.next_states, model.rewards
         self.terminated = model.terminated
+        self.large = len(model.rewards) > CACHED_OUTCOMES
         self.one_outcome_each = model.deterministic and len(model.rewards) == model.available.size
         self.start_states = model.start_states
         self.start_cumulative = model.start_probabilities.cumsum()
@@ -124,7 +129,20 @@ class TableSimulator(DrawingSimulator):
                 duration = self.rng.exponential(duration)
             reward += self.reward_rates[outcome] * discounted_time(self.gamma, duration)
         next_state = np.int64(np.uint32(self.next_states[outcome]))
+        if self.large:
+            self._fetch_outcomes(next_state)
         return next_state, reward, self.terminated[outcome], False, duration  # type: ignore[return-value]
+
+    @inlined
+    def _fetch_outcomes(self, state: Any) -> None:
+        """Wait for the state's outcomes while the agent waits for its values, and not after."""
+        pair = state * self.n_actions
+        first, last = self.offsets[pair], self.offsets[pair + self.n_actions] - 1
+        for position in (first, last):
+            prefetch(self.cumulative, position)
+            prefetch(self.next_states, position)
+            prefetch(self.rewards, position)
+        prefetch(self.terminated, first)
 
 
 def realise(outcome: Outcome, gamma: float, rng: np.random.Generator) -> tuple[float, float]:
