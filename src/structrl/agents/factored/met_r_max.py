@@ -8,7 +8,7 @@ from structrl.agents.factored.reward_sum import fits_a_sum
 from structrl.core.domain import Domain
 from structrl.core.errors import flag, number, whole
 from structrl.core.knowledge import knowledge_of, require
-from structrl.core.parents import structures_of
+from structrl.core.parents import Columns, structures_of
 
 ASSUMED_IN_DEGREE = 3
 
@@ -101,13 +101,13 @@ class MetRMax(NetworkAgent):
         count, sizes = len(self.states.variables), [len(each.values) for each in nodes.inputs]
         everything = tuple(range(count))
 
-        def candidates(size: int) -> list[tuple[int, ...]]:
+        def candidates(size: int) -> list[Columns]:
             return [everything] if size >= count else subsets(len(sizes), size)
 
         # Where any variable may depend on all, independence is the one assumption left: drop it.
         groups = [everything] if degree >= count else [(column,) for column in everything]
         learns_payoff = not nodes.told_payoff
-        terms = [(column,) for column in range(len(sizes))]
+        terms: list[Columns] = [(column,) for column in range(len(sizes))]
         summed = learns_payoff and payoff_degree < count and fits_a_sum(terms, sizes)
         return Hypotheses(
             dict.fromkeys(groups, candidates(degree)),

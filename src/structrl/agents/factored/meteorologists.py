@@ -129,7 +129,7 @@ class KMeteorologists:
     @property
     def live(self) -> list[int]:
         """The positions of the learners that have not been dropped."""
-        return np.flatnonzero(self.contest.live).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(self.contest.live).tolist()
 
     def predict(self, question: Any) -> Any:
         """The midpoint, or None. Asking changes nothing."""

@@ -94,7 +94,7 @@ class RevisingLearner(NetworkLearner):
         """For each factor that no candidate predicts, and that has not been seen to be random."""
         doubted = ~(self.candidates.any_pure | self.varies) & (not self.noisy)
         actions, factors = (self.misfit | doubted).nonzero()
-        return list(map(self.complaint, actions, factors))
+        return list(map(self.complaint, actions.tolist(), factors.tolist()))
 
     def _degree(self, action: int, factor: int) -> int:
         return int(self.network.degrees[self.candidates.first[action, factor]])

@@ -15,7 +15,7 @@ def taxi_parents(taxi: "Taxi") -> dict[str, Parents]:
     """A delivery ends the episode, so a dropoff that goes on has changed nothing."""
     at_passenger = (*CELL, "passenger")
     at_destination = (*at_passenger, "destination")
-    boarding = {"passenger": at_passenger}
+    boarding: dict[str, tuple[str, ...]] = {"passenger": at_passenger}
     if taxi.fickle:
         boarding["undecided"] = (*at_passenger, "undecided")
     return {

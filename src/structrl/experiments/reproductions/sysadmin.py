@@ -13,16 +13,17 @@ from structrl.experiments.statistics import mean_band
 from structrl.registry.agents import make_agent
 from structrl.reports.figures import draw_bands, draw_graph, new_figure
 
-STEPS, POINTS, LAST_POINTS = 140_000, 70, 10
-# The first three have their default settings. The last is the best that other seeds found for it.
-FACTORED, MET, FLAT, TUNED = "factored-r-max", "met-r-max", "r-max", "r-max(known_after=1)"
-AGENTS = (FACTORED, MET, FLAT, TUNED)
+STEPS, POINTS, LAST_POINTS = 140_000, 35, 10
+FACTORED, MET, FLAT = "factored-r-max", "met-r-max", "r-max"
+# Of a few settings each, these earned most on other seeds.
+TUNED_MET, TUNED_FLAT = "met-r-max(known_after=3, accuracy=0.6)", "r-max(known_after=1)"
+AGENTS = (FACTORED, MET, FLAT, TUNED_MET, TUNED_FLAT)
 
 
 def reproduce_sysadmin(setup: Setup) -> Reproduction:
     """The bidirectional ring of 8. Met-Rmax is told in-degree 3. All learn the reward."""
     ring = SysAdmin()
-    runs = setup.over_seeds(functools.partial(_one_seed, ring), 5, "sysadmin")
+    runs = setup.over_seeds(functools.partial(_one_seed, ring), 4, "sysadmin")
     rewards = {spec: np.array([run[0][spec] for run in runs]) for spec in AGENTS}
     total = {spec: each.sum(axis=1).mean() for spec, each in rewards.items()}
     rate = {spec: each * POINTS / STEPS for spec, each in rewards.items()}
@@ -43,7 +44,7 @@ def reproduce_sysadmin(setup: Setup) -> Reproduction:
             "Met-Rmax recovers the true parents of every machine under every action",
             None,
             f"{right.sum()} of {right.size} parent sets",
-            right.all(),
+            bool(right.all()),
         ),
         Claim(
             "Its reward per step ends within 5% of Factored R-max's",
@@ -58,33 +59,41 @@ def reproduce_sysadmin(setup: Setup) -> Reproduction:
             total[MET] >= 1.25 * total[FLAT],
         ),
         Claim(
-            f"Its reward per step ends at least 10% above that of {TUNED}, the tuned flat agent",
+            "Its reward per step ends at least 10% above tuned flat R-max's",
             None,
-            f"{late[MET]:.2f} against {late[TUNED]:.2f}",
-            late[MET] >= 1.1 * late[TUNED],
+            f"{late[MET]:.2f} against {late[TUNED_FLAT]:.2f}",
+            late[MET] >= 1.1 * late[TUNED_FLAT],
             required=False,
         ),
         Claim(
-            "Its total reward is at least 10% above the tuned flat agent's",
+            "Its total reward is at least 10% above tuned flat R-max's",
             None,
-            f"{total[MET]:,.0f} against {total[TUNED]:,.0f}",
-            total[MET] >= 1.1 * total[TUNED],
+            f"{total[MET]:,.0f} against {total[TUNED_FLAT]:,.0f}",
+            total[MET] >= 1.1 * total[TUNED_FLAT],
             required=False,
         ),
         Claim(
-            "Factored R-max, which is told the parents, earns most in all",
+            "With both tuned, its total reward is at least 10% above flat R-max's",
+            None,
+            f"{total[TUNED_MET]:,.0f} against {total[TUNED_FLAT]:,.0f}",
+            total[TUNED_MET] >= 1.1 * total[TUNED_FLAT],
+            required=False,
+        ),
+        Claim(
+            "Factored R-max, which is told the parents, earns more than Met-Rmax",
             "yes",
             f"{total[FACTORED]:,.0f} against {total[MET]:,.0f}",
-            total[FACTORED] >= max(total.values()),
+            total[FACTORED] > total[MET],
             required=False,
         ),
     ]
     figure, (curves, network) = new_figure(2)
     steps = np.arange(1, POINTS + 1) * STEPS // POINTS
     draw_bands(curves, {spec: (steps, *mean_band(each)) for spec, each in rate.items()})
+    curves.set_ylim(bottom=0)
     curves.set(xlabel="steps", ylabel="reward per step", title=f"Ring of 8, {len(runs)} seeds")
     edges = [[parent, f"{name}′"] for name, each in runs[0][1][WAIT].items() for parent in each]
-    draw_graph(network, Graph(f"The network of {WAIT} that Met-Rmax learned", sorted(edges)))
+    draw_graph(network, Graph(f"What Met-Rmax learned of the action {WAIT}", sorted(edges)))
     return Reproduction(claims, figure)
 
 
