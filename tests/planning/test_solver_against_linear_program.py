@@ -101,7 +101,7 @@ def solutions(domain, gamma, tolerance):
         patch.setattr(outward, "FEW", 1.0)
         patch.setattr(outward, "LARGE", 0)
         for local in (True, False):
-            patch.setattr(Problem, "is_local", lambda problem, local=local: local)
+            patch.setattr(Problem, "is_local", lambda *_, local=local, **__: local)
             for method in ("auto", "policy-iteration"):
                 yield lambda m=method: srl.solve(domain, gamma, method=m, tolerance=tolerance)
 

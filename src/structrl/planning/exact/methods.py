@@ -17,7 +17,7 @@ from structrl.planning.exact.value_iteration import value_iteration
 METHODS = ("auto", "value-iteration", "policy-iteration")
 MOST_SWEEPS, MOST_ROUNDS = 1_000_000, 10_000
 _EVALUATIONS = 4
-_PATIENCE = 300  # sweeps, which cost about as much as policy iteration
+_PATIENCE, _CHAIN_PATIENCE = 300, 40  # sweeps that cost about as much as policy iteration
 _LONG_EPISODE = 1e8
 
 
@@ -43,11 +43,15 @@ def converge(problem: Problem, target: float, effort: Effort, start: Ints | None
         _finish(value_iteration(problem, values, target), most_sweeps)
         return Found(values, effort.method)
     if effort.method == "auto" and problem.n_states > SMALL:
-        if problem.most < 1.0 and _ends_soon(problem, values, target, most_sweeps):
+        # A problem whose steps are all short is unlikely to mix fast.
+        may_mix, local = problem.most < 1.0, problem.is_local()
+        if may_mix and not local and _ends_soon(problem, values, target, most_sweeps):
             return Found(values, "modified-policy-iteration")
         values, done = sweep_outward(problem, target, most_sweeps) or (values, False)
         if done:
             return Found(values, "outward-sweeps")
+        if may_mix and local and _ends_soon(problem, values, target, most_sweeps):
+            return Found(values, "modified-policy-iteration")
     if start is None:
         start = problem.backup(values)[1] if problem.most < 1.0 else _ending_policy(problem)
     return _by_policy_iteration(problem, values, start, target, effort)
@@ -65,15 +69,16 @@ def _finish(iterations: Iterator[object], most: int) -> None:
 def _ends_soon(problem: Problem, values: Floats, target: float, most: int) -> bool:
     """Run modified policy iteration for as long as its pace promises an early end."""
     left, period = [], _EVALUATIONS + 1
+    patience = _CHAIN_PATIENCE if problem.is_local(within=2) else _PATIENCE
     for excess in value_iteration(problem, values, target, _EVALUATIONS):
         left.append(excess)
         if len(left) % period == 0:
             # New actions set the residual back at first, so early rounds are judged on their own.
             window = _EVALUATIONS if len(left) <= 6 * period else 4 * period
             pace = min(1.0, excess / left[-1 - window]) ** (1 / window)
-            if not excess * pace**_PATIENCE <= 2:
+            if not excess * pace**patience <= 2:
                 return False
-        if len(left) >= min(most, 2 * _PATIENCE):
+        if len(left) >= min(most, 2 * patience):
             return False
     return True
 
@@ -82,7 +87,7 @@ def _by_policy_iteration(
     problem: Problem, values: Floats, start: Ints, target: float, effort: Effort
 ) -> Found:
     most = effort.max_iterations or MOST_ROUNDS
-    if problem.n_states <= SMALL or problem.is_local() or problem.deterministic:
+    if problem.n_states <= SMALL or problem.is_local(0.7) or problem.deterministic:
         policy = start.copy()
         _finish(policy_iteration(problem, values, policy, target), most)
         return Found(values, "policy-iteration", policy)

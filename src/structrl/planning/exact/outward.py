@@ -111,12 +111,12 @@ def _sweep(
         for rank in range(np.uint64(start), np.uint64(front)):
             if not stale[rank] and rank < settled:
                 continue
-            state, best, chosen = np.uint32(order[rank]), -np.inf, np.uint64(0)
+            state, best, chosen = np.uint32(order[rank]), -np.inf, np.int64(0)
             stale[rank], work = False, work + 1.0
             for pair in span(first, state):
                 onward = weighted_sum(offsets, targets, weights, values, pair)
                 value = rewards[pair] + gamma * onward
-                chosen, best = pair if value > best else chosen, max(best, value)
+                chosen, best = np.int64(pair) if value > best else chosen, max(best, value)
             changed = abs(best - values[state]) > max(target, problem.rounding * abs(best))
             if changed or rank >= settled:  # Tiny values still point the way.
                 for position in span(pointers, state):

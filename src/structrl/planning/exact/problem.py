@@ -42,13 +42,14 @@ class Problem(NamedTuple):
     def deterministic(self) -> bool:
         return len(self.targets) <= len(self.rewards) and bool(np.diff(self.offsets).max() <= 1)
 
-    def is_local(self) -> bool:
-        """Whether most steps lead to a state with a nearby number, judging by a sample."""
+    def is_local(self, exceptions: float = 0.2, within: int | None = None) -> bool:
+        """Whether all but a share of steps lead to a nearby state number, judging by a sample."""
         count = len(self.targets)
         outcomes = np.random.default_rng(0).integers(max(count, 1), size=min(count, 500))
         pairs = np.searchsorted(self.offsets, outcomes, "right") - 1
         jumps = np.abs(np.searchsorted(self.first, pairs, "right") - 1 - self.targets[outcomes])
-        return bool((jumps > self.n_states / 20).sum() <= 0.7 * np.count_nonzero(jumps))
+        far = jumps > (within or self.n_states / 20)
+        return bool(far.sum() <= exceptions * np.count_nonzero(jumps))
 
     def owners(self) -> Ints:
         """The state of each pair."""
