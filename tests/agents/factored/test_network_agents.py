@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cloudpickle
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -199,6 +200,18 @@ def test_an_assumed_in_degree_grows_on_a_live_environment():
     assert agent.q_values(np.array([1, 1, 1, 1, 1])).max() == pytest.approx(
         (5 + 0.9 * 3) / 0.19, rel=1e-3
     )
+
+
+def test_the_parents_are_learned_from_a_log_with_several_columns():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame(rng.integers(2, size=(3000, 4)), columns=list("wxyz"))
+    following = log.assign(x=log.y ^ log.z ^ (rng.random(len(log)) < 0.1)).add_prefix("next_")
+    domain = srl.make_domain(log.join(following).assign(action="go", reward=log.w))
+    agent = srl.MetRMax(domain)
+    for state, after in zip(log.to_numpy().tolist(), following.to_numpy().tolist(), strict=True):
+        agent.observe(tuple(state), "go", state[0], tuple(after))
+    assert agent.parents("go") == {"w": ("w",), "x": ("y", "z"), "y": ("y",), "z": ("z",)}
+    assert agent.predict((0, 0, 1, 0), "go")["x"][1] == pytest.approx(0.9, abs=0.05)
 
 
 def test_blackjack_beats_random_play():

@@ -4,6 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from structrl.agents.factored.candidates import Candidates
 from structrl.agents.factored.learner import NetworkLearner
@@ -14,6 +15,8 @@ from structrl.core.arrays import Flags
 from structrl.core.compiling import compiled
 from structrl.core.errors import TooLargeError
 from structrl.core.parents import Columns
+
+_WARNED: dict[Any, Any] = {}
 
 
 class MisfitWarning(UserWarning):
@@ -57,7 +60,9 @@ class RevisingLearner(NetworkLearner):
                 self.flexible[action, factor] = False
         self.misfit[action, factor] = True
         self.stale.add_all(action)
-        warnings.warn(self.complaint(action, factor), MisfitWarning, stacklevel=2)
+        # No line of Python is to blame, and the caller is compiled.
+        complaint = self.complaint(action, factor)
+        warnings.warn_explicit(complaint, MisfitWarning, "structrl", 0, registry=_WARNED)
 
     def join(self, action: int, one: int, other: int) -> None:
         network = self.network
@@ -92,7 +97,7 @@ class RevisingLearner(NetworkLearner):
 
     def complaints(self) -> list[str]:
         """For each factor that no candidate predicts, and that has not been seen to be random."""
-        doubted = ~(self.candidates.any_pure | self.varies) & (not self.noisy)
+        doubted = ~(self.candidates.any_pure | self.varies | self.flexible) & (not self.noisy)
         actions, factors = (self.misfit | doubted).nonzero()
         return list(map(self.complaint, actions.tolist(), factors.tolist()))
 

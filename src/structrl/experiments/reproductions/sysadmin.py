@@ -87,9 +87,10 @@ def reproduce_sysadmin(setup: Setup) -> Reproduction:
             required=False,
         ),
     ]
-    figure, (curves, network) = new_figure(2)
+    figure, (curves, network) = new_figure(2, size=(6.0, 4.5))
     steps = np.arange(1, POINTS + 1) * STEPS // POINTS
-    draw_bands(curves, {spec: (steps, *mean_band(each)) for spec, each in rate.items()})
+    labels = {TUNED_MET: f"{MET}, tuned", TUNED_FLAT: f"{FLAT}, tuned"}
+    draw_bands(curves, {labels.get(s, s): (steps, *mean_band(each)) for s, each in rate.items()})
     curves.set_ylim(bottom=0)
     curves.set(xlabel="steps", ylabel="reward per step", title=f"Ring of 8, {len(runs)} seeds")
     edges = [[parent, f"{name}′"] for name, each in runs[0][1][WAIT].items() for parent in each]
