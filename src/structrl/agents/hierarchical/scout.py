@@ -18,29 +18,41 @@ from structrl.planning.discovery.found import Discovery
 from structrl.planning.discovery.methods import METHODS
 
 STEPS_PER_PAIR = 10  # the default budget
+FORESIGHT = 0.9
 
 
 class Scout(Compiled):
-    """Takes each state's least tried action, and counts where it leads."""
+    """Counts where each action leads, and heads for the actions that it has tried least.
+
+    After the nth try, novelty(s, a) = 1 / n + `FORESIGHT` · the mean of max novelty(s′, ·).
+    """
 
     steps: int
     counts: OutcomeCounts
-    novelty: Floats  # (actions,), for working in
+    novelty: Floats  # (states, actions)
 
     def __init__(self, n_states: int, n_actions: int) -> None:
         self.steps, self.counts = 0, OutcomeCounts(n_states, n_actions)
-        self.novelty = np.zeros(n_actions)
+        self.novelty = np.full((n_states, n_actions), 2 / (1 - FORESIGHT))
 
     @compiled
     def choose(self, state: int, choices: Choices, rng: Rng) -> int:
-        for action in range(len(self.novelty)):
-            self.novelty[action] = -self.counts.visits[state, action]
-        return choices.best(self.novelty, state, rng)
+        return choices.best(self.novelty[state], state, rng)
 
     @compiled
-    def note(self, state: int, action: int, next_state: int, terminated: bool) -> None:
+    def note(
+        self, state: int, action: int, next_state: int, terminated: bool, choices: Choices
+    ) -> None:
+        counts = self.counts
         self.steps += 1
-        self.counts.add(state, action, 0.0, END if terminated else next_state, 1.0)
+        counts.add(state, action, 0.0, END if terminated else next_state, 1.0)
+        outcome, ahead = counts.first[state, action], 0.0
+        while outcome >= 0:
+            reached = counts.successors[outcome]
+            if reached != END:
+                ahead += counts.counts[outcome] * choices.best_value(self.novelty[reached], reached)
+            outcome = counts.following[outcome]
+        self.novelty[state, action] = (1 + FORESIGHT * ahead) / counts.visits[state, action]
 
     def discover(
         self, states: Space, actions: Space, method: str, count: int, seed: int, **settings: Any
@@ -52,9 +64,12 @@ class Scout(Compiled):
         """The frequencies seen, without rewards. A state has only the actions tried in it."""
         counts = self.counts
         offsets, order = _by_pair(counts.first.ravel(), counts.following, counts.n_outcomes)
-        reached, tries = counts.successors[order], counts.visits.ravel().repeat(np.diff(offsets))
-        ends = (reached == END) | ~counts.visits.any(axis=1)[reached]
-        outcomes = np.maximum(reached, 0), counts.counts[order] / tries, np.zeros(len(order)), ends
+        pairs = np.arange(counts.first.size).repeat(np.diff(offsets))
+        ended = counts.successors[order] == END
+        reached = np.where(ended, pairs // len(actions), counts.successors[order]).astype(np.int32)
+        ended |= ~counts.visits.any(axis=1)[reached]  # Nothing is known beyond an untried state.
+        chances = counts.counts[order] / counts.visits.ravel()[pairs]
+        outcomes = reached, chances, np.zeros(len(order)), ended
         return Model(states, actions, offsets, *outcomes, np.zeros(0, np.int32), np.zeros(0))
 
 
@@ -97,4 +112,4 @@ class Explorer(DiscreteAgent):
         truncated: bool,
         duration: float,
     ) -> None:
-        self.scout.note(state, action, next_state, terminated)
+        self.scout.note(state, action, next_state, terminated, self.choices)

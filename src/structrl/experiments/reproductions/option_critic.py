@@ -61,13 +61,16 @@ def option_critic(setup: Setup) -> Reproduction:
         for rival in (SARSA, ACTOR_CRITIC)
     ]
     cells = np.array(list(_rooms().cells))
-    near = np.abs(cells[:, None] - np.array(HALLWAYS)).sum(axis=2).min(axis=1) <= 1
+    beside = np.abs(cells[:, None] - np.array(HALLWAYS)).sum(axis=2) <= 1
+    # Options end near the goal wherever that is, so its doorway would prove nothing.
+    near = beside[:, [hallway != FIRST_GOAL for hallway in HALLWAYS]].any(axis=1)
+    elsewhere = ~beside.any(axis=1)
     stops, lasting = measured["stops"], measured["lasting"]
     claims += [
         Claim(
-            "Options are likelier to end within a cell of a doorway than elsewhere",
+            "Options are likelier to end beside a doorway, the goal's left aside, than elsewhere",
             "likelier",
-            *exceeds(stops[:, near].mean(axis=1), stops[:, ~near].mean(axis=1), 3),
+            *exceeds(stops[:, near].mean(axis=1), stops[:, elsewhere].mean(axis=1), 3),
             required=False,
         ),
         Claim(

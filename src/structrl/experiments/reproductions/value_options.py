@@ -51,7 +51,7 @@ def value_options(setup: Setup) -> Reproduction:
     later = {name: each[:, 1:].sum(axis=2).mean(axis=1) for name, each in goals.items()}
     claims = [
         Claim(
-            "The augmented MDP's optimal values are the flat ones, for every β and number of options",
+            "Augmented optimal values equal the flat ones, for every β and number of options",
             None,
             f"largest gap {max(gaps.values()):.1e}",
             max(gaps.values()) <= 2 * TOLERANCE,
@@ -71,12 +71,16 @@ def value_options(setup: Setup) -> Reproduction:
     ]
     title = f"Optimal values, with β in {TERMINATIONS} and {COUNTS} options"
     exact = Table(title, ["domain", "largest gap"], [list(row) for row in gaps.items()])
-    rows = [
-        [n, goals[n][:, 0].sum(axis=1).mean().round(1), later[n].mean().round(1)] for n in GRIDS
-    ]
-    reached = Table(f"Goals in {STEPS:,} steps", ["learner", "first task", "later tasks"], rows)
+    rows = [[name, *_totals(each)] for name, each in goals.items()]
+    columns = ["learner", "first task", "later tasks", "their first half"]
+    reached = Table(f"Goals in {STEPS:,} steps", columns, rows)
     agent = _lifetime(KEPT, chosen[KEPT], setup.seed)[0]
     return Reproduction(claims, _figure(goals, agent), [exact, reached, tuning])
+
+
+def _totals(goals: Floats) -> list[float]:
+    spans = goals[:, 0], goals[:, 1:], goals[:, 1:, : goals.shape[2] // 2]
+    return [round(float(span.sum(axis=-1).mean()), 1) for span in spans]
 
 
 def _largest_gap(spec: str) -> float:

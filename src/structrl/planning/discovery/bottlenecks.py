@@ -25,8 +25,8 @@ def bottlenecks(
 ) -> Discovery:
     """Walk `runs` times to each of `tasks` random targets. Then, `count` times over:
 
-    1. The most visited state, or a neighbour with nearly as many visits and fewer neighbours of
-       its own, becomes the subgoal z: the cell before a doorway is a little busier than the doorway.
+    1. The most visited state, or one within two steps that has nearly as many visits and fewer
+       neighbours, becomes the subgoal z: the cells before a doorway are a little busier than it.
     2. The states that precede z more often than the average state does may start its option, and
        so may those on a shortest path from them to z.
     3. The paths through z leave the count, and no state within `spacing` of z is chosen again.
@@ -63,7 +63,7 @@ def bottlenecks(
 
 
 def _narrowest(graph: MoveGraph, visits: Ints) -> int:
-    busy = graph.around(int(visits.argmax()), 1) & (visits >= NEAR_TIE * visits.max())
+    busy = graph.around(int(visits.argmax()), 2) & (visits >= NEAR_TIE * visits.max())
     states = np.flatnonzero(busy)
     degrees = np.diff(graph.undirected.indptr)[states]
     return int(states[np.lexsort((-visits[states], degrees))[0]])
