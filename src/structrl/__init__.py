@@ -5,9 +5,24 @@ Names are imported on first use, so `import structrl` itself loads no heavy libr
 
 import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from structrl.registry.families import FAMILIES
+
+if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getattr__`.
+    from structrl.core.agent import Agent as Agent
+    from structrl.core.discrete import DiscreteAgent as DiscreteAgent
+    from structrl.core.domain import Domain as Domain
+    from structrl.core.outcome import Outcome as Outcome
+    from structrl.domains.arrays import from_arrays as from_arrays
+    from structrl.experiments.compare import compare as compare
+    from structrl.experiments.leaderboard import leaderboard as leaderboard
+    from structrl.registry.agents import make_agent as make_agent
+    from structrl.registry.domains import make_domain as make_domain
+    from structrl.registry.loading import load_agent as load_agent
+    from structrl.registry.planning import evaluate as evaluate
+    from structrl.registry.planning import solve as solve
+    from structrl.registry.training import train as train
 
 __version__ = "0.1.0"
 
