@@ -73,11 +73,11 @@ class Augmented(Domain):
         return [action * self.count + option for action in actions for option in options]
 
     def outcomes(self, state: Any, action: Any) -> Iterator[Outcome]:
-        for each in self.base.outcomes(state[0], action[0]):
-            chance, reached, *rest = Outcome(*each)
+        for flat in (Outcome(*each) for each in self.base.outcomes(state[0], action[0])):
             for running, coin in ((0, self.termination), (action[1], 1 - self.termination)):
                 if coin:
-                    yield Outcome(chance * coin, WithOption(reached, running), *rest)
+                    reached = WithOption(flat.next_state, running)
+                    yield flat._replace(probability=flat.probability * coin, next_state=reached)
 
     def sample(self, state: Any, action: Any, rng: np.random.Generator) -> Outcome:
         outcome = Outcome(*self.base.sample(state[0], action[0], rng))

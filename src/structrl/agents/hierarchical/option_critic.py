@@ -168,7 +168,7 @@ class OptionCritic(DiscreteAgent):
         layout = knowledge_of(self.origin, "layout")
         if layout is not None and len(self.states) <= MAPPED_STATES:
             for option, stops in enumerate(self.terminations().T[:MAPPED_OPTIONS]):
-                learned = self.preferences[:, option]
+                learned: Any = self.preferences[:, option]
                 shown = learned.argmax(axis=1), learned.any(axis=1), stops
                 title = f"Option {option + 1}"
                 sections.append(arrow_map(layout, title, *shown, "termination probability"))

@@ -67,7 +67,7 @@ class Scout(Compiled):
         pairs = np.arange(counts.first.size).repeat(np.diff(offsets))
         ended = counts.successors[order] == END
         reached = np.where(ended, pairs // len(actions), counts.successors[order]).astype(np.int32)
-        ended |= ~counts.visits.any(axis=1)[reached]  # Nothing is known beyond an untried state.
+        ended |= counts.visits.sum(axis=1)[reached] == 0  # Nothing is known beyond such a state.
         chances = counts.counts[order] / counts.visits.ravel()[pairs]
         outcomes = reached, chances, np.zeros(len(order)), ended
         return Model(states, actions, offsets, *outcomes, np.zeros(0, np.int32), np.zeros(0))

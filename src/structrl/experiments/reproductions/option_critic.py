@@ -130,7 +130,7 @@ def _one_seed(chosen: dict[str, Settings], seed: int) -> dict[str, Any]:
 def _figure(measured: dict[str, Floats], agent: Any) -> Any:
     figure, (unused,) = new_figure(size=(13.0, 7.0))
     unused.remove()
-    top, bottom = figure.subfigures(2, 1, height_ratios=(4, 2.8))
+    top, bottom = figure.subfigures(2, 1, height_ratios=(4, 2.8), squeeze=False).flat
     curves, mean = top.subplots(1, 2, width_ratios=(2.4, 1))
     episodes = np.arange(BLOCK, 2 * EPISODES + 1, BLOCK)
     blocks = {n: measured[n].reshape(-1, len(episodes), BLOCK).mean(axis=2) for n in GRIDS}

@@ -8,6 +8,7 @@ FAMILY = Family(
             "option-critic",
             "agents.hierarchical.option_critic:OptionCritic",
             "Learns the policies of its options, and where they end, by gradients",
+            deterministic={"alpha": 1.0, "policy_alpha": 0.5},
         ),
         AgentEntry(
             "value-options",
