@@ -2,25 +2,11 @@
 
 import numpy as np
 import pytest
+from corridor import Corridor
 
 import structrl as srl
 
 AGENTS = ["smdp-q", "intra-option-q"]
-
-
-class Chain(srl.Domain):
-    """Stepping from cell n pays 2^n."""
-
-    actions = ("on", "stay")
-    gamma = 0.5
-
-    def starts(self):
-        return [0]
-
-    def outcomes(self, state, action):
-        if action == "stay":
-            return [srl.Outcome(1, state, 0)]
-        return [srl.Outcome(1, min(state + 1, 4), 2**state, state >= 3)]
 
 
 WALK = srl.Option("walk", lambda state: "on", termination={3, 4})
@@ -41,7 +27,7 @@ def walk(agent, steps, terminated=False, truncated=False):
 @pytest.mark.parametrize("option", [WALK, srl.Option.sequence(["on"] * 3, "walk")])
 @pytest.mark.parametrize(("terminated", "target"), [(False, 4), (True, 3)])
 def test_the_target_of_a_whole_option(option, terminated, target):
-    agent = srl.SMDPQ(Chain(), options=[option], primitives=False, alpha=1, initial_value=8)
+    agent = srl.SMDPQ(Corridor(), options=[option], primitives=False, alpha=1, initial_value=8)
     walk(agent, 3, terminated)
     assert agent.option_values(0) == {"walk": target}
 
@@ -49,7 +35,12 @@ def test_the_target_of_a_whole_option(option, terminated, target):
 @pytest.mark.parametrize(("all_states", "values"), [(True, [4, 6, 8]), (False, [4, 8, 8])])
 def test_the_states_on_the_way_learn_too(all_states, values):
     agent = srl.SMDPQ(
-        Chain(), options=[WALK], primitives=False, alpha=1, initial_value=8, all_states=all_states
+        Corridor(),
+        options=[WALK],
+        primitives=False,
+        alpha=1,
+        initial_value=8,
+        all_states=all_states,
     )
     walk(agent, 3)
     assert agent.q[:3, 2].tolist() == values
@@ -72,7 +63,7 @@ def test_the_policy_is_good_in_states_that_options_pass_through(name):
 
 
 def test_a_time_limit_in_mid_option_bootstraps_from_that_option_and_ends_it():
-    agent = srl.SMDPQ(Chain(), options=[WALK], alpha=1, epsilon=0)
+    agent = srl.SMDPQ(Corridor(), options=[WALK], alpha=1, epsilon=0)
     agent.q[:, 2], agent.q[2, 0] = 8, 100
     walk(agent, 2, truncated=True)
     assert agent.q[0, 2] == 1 + 1 + 8 / 4
@@ -80,7 +71,7 @@ def test_a_time_limit_in_mid_option_bootstraps_from_that_option_and_ends_it():
 
 
 def test_an_interrupted_option_bootstraps_from_the_better_one():
-    agent = srl.SMDPQ(Chain(), options=[WALK], alpha=1, epsilon=0, interrupt=True)
+    agent = srl.SMDPQ(Corridor(), options=[WALK], alpha=1, epsilon=0, interrupt=True)
     agent.q[:, 2], agent.q[2, 1] = 8, 100
     walk(agent, 2)
     assert agent.q[0, 2] == 1 + 1 + 100 / 4
@@ -88,7 +79,7 @@ def test_an_interrupted_option_bootstraps_from_the_better_one():
 
 
 def test_an_option_stops_where_its_action_is_withheld():
-    agent = srl.SMDPQ(Chain(), options=[WALK], primitives=False)
+    agent = srl.SMDPQ(Corridor(), options=[WALK], primitives=False)
     walk(agent, 1)
     assert agent.act(1, available=["stay"]) == "stay"
 
@@ -96,7 +87,7 @@ def test_an_option_stops_where_its_action_is_withheld():
 def test_the_intra_option_target_mixes_going_on_and_stopping():
     half = srl.Option("half", lambda state: "on", 0.25)
     other = srl.Option("other", lambda state: "stay", 0.25)
-    agent = srl.IntraOptionQ(Chain(), options=[half, other], alpha=1)
+    agent = srl.IntraOptionQ(Corridor(), options=[half, other], alpha=1)
     agent.q[1] = 0, 12, 4, 0
     agent.observe(0, "on", 1, 1)
     assert agent.q[0].tolist() == [1 + 6, 0, 1 + 0.5 * (0.75 * 4 + 0.25 * 12), 0]
@@ -136,7 +127,7 @@ def test_values_agree_with_the_exact_models(name, rooms):
 
 
 def test_intra_option_learning_needs_no_option_to_run(rooms):
-    agent = srl.IntraOptionQ(Chain(), options=[WALK], alpha=1)
+    agent = srl.IntraOptionQ(Corridor(), options=[WALK], alpha=1)
     for state in (3, 2, 1, 0):
         agent.observe(state, "on", 2**state, state + 1, state == 3)
     assert agent.option_values(0)["walk"] == 4
@@ -155,7 +146,7 @@ def test_explanations_map_each_option(name, rooms):
 
 
 def test_given_options_are_saved_as_data(tmp_path):
-    chain = Chain()
+    chain = Corridor()
     agent = srl.SMDPQ(chain, options=[WALK])
     srl.train(agent, chain, 50)
     agent.save(tmp_path / "agent")

@@ -3,24 +3,10 @@
 import gymnasium
 import numpy as np
 import pytest
+from corridor import Corridor
 
 import structrl as srl
 from structrl import Call, Task, TaskGraph
-
-
-class Chain(srl.Domain):
-    """Stepping from cell n pays 2^n."""
-
-    actions = ("on", "stay")
-    gamma = 0.5
-
-    def starts(self):
-        return [0]
-
-    def outcomes(self, state, action):
-        if action == "stay":
-            return [srl.Outcome(1, state, 0)]
-        return [srl.Outcome(1, min(state + 1, 4), 2**state, state >= 3)]
 
 
 def two_legs(**walk):
@@ -47,7 +33,7 @@ def completion(agent, state, edge_of):
 
 
 def test_every_state_of_a_call_learns_and_pseudo_reward_stays_in_its_task():
-    agent = srl.MAXQ(Chain(), tasks=two_legs(pseudo_reward=16), alpha=1, initial_value=8)
+    agent = srl.MAXQ(Corridor(), tasks=two_legs(pseudo_reward=16), alpha=1, initial_value=8)
     for state in range(3):
         agent.observe(state, agent.act(state), 2**state, state + 1)
     finish = 8 + 8 + 8
@@ -61,7 +47,7 @@ def test_every_state_of_a_call_learns_and_pseudo_reward_stays_in_its_task():
 
 
 def test_a_time_limit_in_mid_task_bootstraps_and_drops_the_stack():
-    agent = srl.MAXQ(Chain(), tasks=two_legs(), alpha=1, initial_value=8)
+    agent = srl.MAXQ(Corridor(), tasks=two_legs(), alpha=1, initial_value=8)
     agent.observe(0, agent.act(0), 1, 1, truncated=True)
     assert completion(agent, 0, "root") == (4, 4)
     assert agent.depth == 0
@@ -69,13 +55,13 @@ def test_a_time_limit_in_mid_task_bootstraps_and_drops_the_stack():
 
 @pytest.mark.parametrize(("pseudo_rewards", "action"), [(True, "on"), (False, "stay")])
 def test_maxq_0_ignores_pseudo_rewards(pseudo_rewards, action):
-    class Costly(Chain):
+    class Costly(Corridor):
         max_steps = 20
 
         def outcomes(self, state, action):
             return [srl.Outcome(1, min(state + (action == "on"), 4), -(action == "on"), state == 4)]
 
-    walk = Task("walk", Chain.actions, terminated=lambda state: state >= 1, pseudo_reward=50)
+    walk = Task("walk", Corridor.actions, terminated=lambda state: state >= 1, pseudo_reward=50)
     tasks = [Task("root", ["walk", "rest"]), walk, Task("rest", ["on"], terminated=lambda s: s < 1)]
     domain = Costly()
     agent = srl.MAXQ(domain, tasks=tasks, pseudo_rewards=pseudo_rewards)
@@ -161,7 +147,7 @@ def test_dshp_recovers_from_an_unsafe_effect():
 def test_dshp_refuses_noise():
     with pytest.raises(srl.UnsuitableError, match="deterministic"):
         srl.DSHP(srl.Taxi(rainy=True))
-    agent = srl.DSHP(Chain(), tasks=two_legs())
+    agent = srl.DSHP(Corridor(), tasks=two_legs())
     agent.observe(0, "on", 1, 1)
     with pytest.raises(srl.UnsuitableError, match="action on in state 0"):
         agent.observe(0, "on", 1, 2)
@@ -198,7 +184,7 @@ def test_a_live_environment(name):
 )
 def test_a_faulty_graph_names_its_task(tasks, message):
     with pytest.raises(srl.StructRLError, match=message):
-        srl.MAXQ(Chain(), tasks=tasks())
+        srl.MAXQ(Corridor(), tasks=tasks())
 
 
 @pytest.mark.parametrize("use", ["maxq", "dshp", "check"])
@@ -208,7 +194,7 @@ def test_a_task_with_no_child_available_is_named(use):
         Task("outer", ["walk"]),
         Task("walk", ["on"], terminated=lambda state: state >= 2),
     ]
-    chain = Chain()
+    chain = Corridor()
     with pytest.raises(srl.StructRLError, match="'outer' has no child available in 2"):
         if use == "check":
             srl.check_tasks(chain, tasks)

@@ -9,9 +9,8 @@ from structrl.core.explanation import Map, Table
 from structrl.core.schedules import by_visits
 from structrl.domains.u_maze import UMaze
 from structrl.experiments.reproduce import Claim, Reproduction, Setup
-from structrl.experiments.runner import run_jobs
+from structrl.experiments.reproductions.equal_tuning import tuned
 from structrl.experiments.statistics import mean_band
-from structrl.experiments.tuning import FIRST_TUNING_SEED
 from structrl.planning.solve import solve
 from structrl.registry.agents import make_agent
 from structrl.registry.training import train
@@ -40,7 +39,12 @@ USUAL, MOVED, SPLIT = (
 def feudal_maze(setup: Setup) -> Reproduction:
     mazes = {USUAL: UMaze(), MOVED: UMaze(goal=(8, 23)), SPLIT: UMaze(goal=(23, 8))}
     optimum = {case: -(solve(maze).start_value or 0.0) for case, maze in mazes.items()}
-    chosen = {name: _tuned(name, mazes[USUAL], setup) for name in GRIDS}
+
+    def all_steps(name: str, settings: dict[str, Any], seed: int) -> float:
+        agent = make_agent(name, mazes[USUAL], seed=seed, **settings)
+        return train(agent, mazes[USUAL], MOST_STEPS, episodes=EPISODES).steps
+
+    chosen, settings = tuned(GRIDS, all_steps, setup, TUNING_SEEDS)
     runs = setup.over_seeds(lambda seed: _one_seed(chosen, mazes, seed), 50, "Mazes")
     lengths = {key: np.array([run[key] for run in runs]) for key in runs[0]}
     stalled = int(np.isnan(lengths[FEUDAL, SPLIT][:, -1]).sum())
@@ -72,8 +76,6 @@ def feudal_maze(setup: Setup) -> Reproduction:
         for name in GRIDS
     ]
     columns = ["maze", "agent", *(f"{a + 1}–{b}" for a, b in SPANS), "all steps", "optimum"]
-    title = f"The best of {len(GRIDS[FLAT])} settings each, by all steps on other seeds"
-    settings = Table(title, ["agent", "settings"], [[name, str(s)] for name, s in chosen.items()])
     figure = _figure(mazes[USUAL], lengths, optimum, chosen[FEUDAL], setup.seed)
     return Reproduction(claims, figure, [Table("Steps per episode", columns, rows), settings])
 
@@ -96,17 +98,6 @@ def _one_seed(chosen: dict[str, Any], mazes: dict[str, UMaze], seed: int) -> dic
         for case, learner in ((USUAL, agent), (MOVED, agent), (SPLIT, fresh)):
             lengths[name, case] = _lengths(learner, mazes[case])
     return lengths
-
-
-def _tuned(name: str, maze: UMaze, setup: Setup) -> dict[str, Any]:
-    def steps(settings: dict[str, Any]) -> float:
-        seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + TUNING_SEEDS)
-        agents = (make_agent(name, maze, seed=seed, **settings) for seed in seeds)
-        return float(np.sum([_lengths(agent, maze) for agent in agents]))
-
-    return GRIDS[name][
-        int(np.nanargmin(run_jobs(steps, GRIDS[name], setup.jobs, f"Tuning {name}")))
-    ]
 
 
 def _figure(maze: UMaze, lengths: Any, optimum: Any, settings: dict[str, Any], seed: int) -> Any:

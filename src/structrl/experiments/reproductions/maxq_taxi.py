@@ -11,9 +11,8 @@ from structrl.core.explanation import Table
 from structrl.core.schedules import by_visits
 from structrl.domains.taxi import Taxi
 from structrl.experiments.reproduce import Claim, Reproduction, Setup
-from structrl.experiments.runner import run_jobs
+from structrl.experiments.reproductions.equal_tuning import tuned
 from structrl.experiments.statistics import mean_band
-from structrl.experiments.tuning import FIRST_TUNING_SEED
 from structrl.planning.solve import solve
 from structrl.registry.agents import make_agent
 from structrl.registry.training import train
@@ -39,7 +38,11 @@ def maxq_taxi(setup: Setup) -> Reproduction:
     taxi = Taxi(rainy=True, fickle=True, delivery_reward=20.0)
     optimum = solve(taxi).start_value or 0.0
     steps = np.arange(1, POINTS + 1) * STEPS // POINTS
-    chosen = {name: _tuned(taxi, spec, setup) for name, spec in AGENTS.items()}
+
+    def cost(name: str, settings: dict[str, Any], seed: int) -> float:
+        return -float(_returns(taxi, AGENTS[name], settings, seed).mean())
+
+    chosen, _ = tuned(dict.fromkeys(AGENTS, GRID), cost, setup, TUNING_SEEDS)
     curves = {name: _curves(taxi, AGENTS[name], chosen[name], setup) for name in AGENTS}
     near = {
         name: _first(each.mean(axis=0) > optimum - NEAR, steps) for name, each in curves.items()
@@ -124,16 +127,6 @@ def _returns(taxi: Taxi, spec: str, settings: dict[str, Any], seed: int) -> Floa
 
 def _curves(taxi: Taxi, spec: str, settings: dict[str, Any], setup: Setup) -> Floats:
     return np.array(setup.over_seeds(lambda seed: _returns(taxi, spec, settings, seed), 50, spec))
-
-
-def _tuned(taxi: Taxi, spec: str, setup: Setup) -> dict[str, Any]:
-    """The settings with the most return over the whole run."""
-
-    def score(settings: dict[str, Any]) -> float:
-        seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + TUNING_SEEDS)
-        return float(np.mean([_returns(taxi, spec, settings, seed) for seed in seeds]))
-
-    return GRID[int(np.argmax(run_jobs(score, GRID, setup.jobs, f"Tuning {spec}")))]
 
 
 def _first(reached: Any, steps: Any) -> float:
