@@ -14,6 +14,7 @@ import structrl as srl
 from structrl.experiments import study_report
 from structrl.experiments.identity import identity_of
 from structrl.experiments.scores import curves_of
+from structrl.experiments.workers import Worker
 
 compare = functools.partial(srl.compare, steps=200, seeds=3, jobs=1)
 
@@ -167,6 +168,27 @@ def test_classes_from_a_notebook_give_the_same_study_on_any_executor(here):
     assert random.getstate() == state
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert compare(*arguments, executor=pool).frame().equals(local.frame())
+
+
+COMPILED = """
+import structrl as srl
+
+class Coin(srl.DiscreteAgent):
+    @srl.compiled
+    def choose(self, state: int) -> int:
+        return self.rng.below(self.n_actions)
+
+    @srl.compiled
+    def learn(self, state, action, reward, next_state, terminated, truncated, duration) -> None:
+        pass
+"""
+
+
+def test_a_compiled_agent_from_a_file_shares_its_machine_code_with_a_worker(here):
+    (here / "coin.py").write_text(COMPILED)
+    with Worker() as worker:
+        remote = compare("taxi", "coin.py:Coin", executor=worker)
+    assert compare("taxi", "coin.py:Coin").frame().equals(remote.frame())
 
 
 def test_a_wrapper_with_a_memory_carries_nothing_from_seed_to_seed():

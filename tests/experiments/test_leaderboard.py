@@ -45,6 +45,25 @@ def test_a_run_that_fails_while_it_is_judged_spoils_no_other():
     assert board.rows[1].steps == srl.leaderboard("taxi", "r-max", seeds=2, jobs=1).rows[0].steps
 
 
+def test_a_default_row_that_proves_unsuited_is_left_out_and_a_named_one_refused(monkeypatch):
+    def refuse(self, *step):
+        raise srl.UnsuitableError("The world is noisy.")
+
+    class Picky(srl.DiscreteAgent):
+        learn = refuse
+
+        def choose(self, state):
+            return 0
+
+    with pytest.raises(srl.UnsuitableError, match="noisy"):
+        srl.leaderboard("taxi", ["r-max", Picky], seeds=2, jobs=1)
+    monkeypatch.setattr("structrl.experiments.leaderboard._suited", lambda *_: ["r-max", Picky])
+    board = srl.leaderboard("taxi", seeds=2, jobs=1)
+    assert [row.agent for row in board.rows] == ["r-max"]
+    assert (board.left_out, board.failures) == ({"Picky": "The world is noisy."}, [])
+    assert "The world is noisy." in repr(board)
+
+
 def test_the_tables_fit_80_columns_with_every_number_whole(monkeypatch):
     screen = Console(file=io.StringIO(), width=80)
     monkeypatch.setattr(terminal, "console", lambda stderr=False: screen)

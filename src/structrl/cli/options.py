@@ -29,7 +29,7 @@ Scheduler = Annotated[
     str | None, typer.Option(help="Run on the Dask scheduler at this address.", metavar="ADDRESS")
 ]
 
-GRACE_SECONDS = 0.5  # for ending in good order after Ctrl-C
+GRACE_SECONDS = 0.25  # for ending in good order after Ctrl-C
 
 
 @contextlib.contextmanager
@@ -45,6 +45,8 @@ def stopping_promptly() -> Iterator[None]:
 
     Results are stored as they come, and workers end with their parent, so nothing is lost.
     """
+    from structrl.experiments.workers import stop_workers
+
     heard, told = socket.socketpair()
 
     def watch() -> None:
@@ -54,6 +56,7 @@ def stopping_promptly() -> Iterator[None]:
                     time.sleep(GRACE_SECONDS)
                     if os.isatty(2):
                         os.write(2, b"\r\x1b[2K\x1b[?25h")  # The progress bar hid the cursor.
+                    stop_workers()
                     os._exit(130)
 
     told.setblocking(False)

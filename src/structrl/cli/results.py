@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from structrl.cli import options
-from structrl.experiments.workers import start_workers
+from structrl.experiments.workers import collect_rarely, start_workers
 from structrl.reports.terminal import console, print_section, printable
 
 EARLY_START_RUNS = 10  # With fewer, workers start only once the runs prove slow.
@@ -17,6 +17,7 @@ EARLY_START_RUNS = 10  # With fewer, workers start only once the runs prove slow
 @contextlib.contextmanager
 def running(as_json: bool, jobs: int | None, local_runs: int) -> Iterator[None]:
     """Enter this before the heavy imports, which the workers then do at the same time."""
+    collect_rarely()
     with options.stopping_promptly(), options.keeping_stdout_clean(as_json):
         if local_runs >= EARLY_START_RUNS:
             start_workers(jobs, local_runs)

@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
 from structrl.core.arrays import Floats
 from structrl.core.domain import Domain
@@ -56,29 +57,43 @@ def leaderboard(
         protocol = {"criterion": criterion, "max_steps": max_steps}
         trial = functools.partial(_trial, judge, max_steps)
         trials = Trials(trial, domain, protocol, jobs, executor)
+        left_out: dict[str, str] = {}
+        trials.on_unsuitable = _refuse if agents else functools.partial(_leave_out, left_out)
+        named = agents
         agents = agents or _suited(domain, all_agents)
         entrants, presets = _entrants(agents, domain)
         description = trials.describe(entrants, reported)
         for entrant in entrants:
             entrant.check(domain)
     options = {"seeds": seeds, "seed": seed, "all_starts": all_starts, "tolerance": tolerance}
-    options |= {"max_steps": max_steps}
-    description["command"] = rerun_command("leaderboard", domain, agents, options)
+    options |= {"max_steps": max_steps, "all_agents": all_agents and not named}
+    description["command"] = rerun_command("leaderboard", domain, named, options)
     description["entrants"] = {entrant.label: entrant.to_data() for entrant in entrants}
     with trials.using(out, overwrite, scheduler):
         if trials.store is not None:
             trials.store.claim("leaderboard", description, FILES)
         results = trials.run(entrants, reported, explained=out is not None)
+        entrants = [entrant for entrant in entrants if entrant.label not in left_out]
+        results = {entrant.label: results[entrant.label] for entrant in entrants}
         spec = None if all_starts else domain.spec
         rows = [_row(e, presets[e.label], results[e.label], reported, spec) for e in entrants]
         explain = functools.partial(trials.explain, entrants, reported[0], results)
         board = Leaderboard(
-            domain.name, criterion, rows, trials.failures, description, results, explain
+            domain.name, criterion, rows, trials.failures, left_out, description, results, explain
         )
         if trials.store is not None:
             with progress("Writing the report"):
                 board.save_to(trials.store)
     return board
+
+
+def _refuse(label: str, error: UnsuitableError) -> None:
+    raise error
+
+
+def _leave_out(reasons: dict[str, str], label: str, error: UnsuitableError) -> None:
+    """Some agents learn only while they run that a domain breaks their assumptions."""
+    reasons.setdefault(label, str(error))
 
 
 def make_judge(
@@ -108,14 +123,20 @@ def steps_to_optimal(
     judge.reseed(seed)
     judge.chosen.fill(-1)  # An earlier run may have failed in the middle of a check.
     stretch, steps, seconds = domain.step_limit or CHECK_EVERY, 0, 0.0
-    while steps < max_steps:
-        start = time.perf_counter()
-        training.advance(recorder, min(stretch, max_steps - steps), 1)
-        seconds += time.perf_counter() - start
-        steps = recorder.steps
-        if judge.passes(judged):
-            return steps, seconds / steps
+    with event.install_listener("numba:compiler_lock", compiling := event.TimingListener()):
+        while steps < max_steps:
+            start = _clock(compiling)
+            training.advance(recorder, min(stretch, max_steps - steps), 1)
+            seconds += _clock(compiling) - start
+            steps = recorder.steps
+            if judge.passes(judged):
+                return steps, seconds / steps
     return None, seconds / steps
+
+
+def _clock(compiling: Any) -> float:
+    """A clock that stands still while code is compiled or loaded."""
+    return time.perf_counter() - (compiling.duration if compiling.done else 0.0)
 
 
 def _trial(
@@ -131,7 +152,6 @@ def _row(
     counts = (runs[seed].numbers[0] if seed in runs else math.nan for seed in seeds)
     steps = [None if math.isnan(count) else int(count) for count in counts]
     mean, interval = (None, None) if None in steps else mean_interval(np.array(steps))
-    # The median leaves out the runs that compiled.
     speed = float(np.median([run.numbers[1] for run in runs.values()] or [math.nan]))
     entry = AGENTS.get(entrant.label)
     published = entry.published.get(spec or "") if entry and entry.load() is entrant.build else None

@@ -1,7 +1,9 @@
 """Getting a batch of jobs to another process, and running some of it there."""
 
 import contextlib
+import copy
 import functools
+import gc
 import hashlib
 import pickle
 import site
@@ -39,10 +41,10 @@ class Failure:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's own exception may not survive pickling, so it travels as text."""
-        known = type(self.error).__module__ in ("builtins", StructRLError.__module__)
+        known = type(self.error).__module__.partition(".")[0] in ("builtins", "structrl")
         known = known and all(isinstance(each, str | int) for each in self.error.args)
-        error = type(self.error)(*self.error.args) if known else RuntimeError(self.message)
-        error.add_note(self.trace)
+        error = copy.copy(self.error) if known else RuntimeError(self.message)
+        error.__notes__ = [self.trace]
         return Failure, (error, self.message, self.trace)
 
 
@@ -51,6 +53,8 @@ def attempt(work: Callable[[Any], Any], job: Any) -> Any:
         return work(job)
     except (Exception, SystemExit) as error:
         return Failure.of(error)
+    finally:
+        gc.collect(0)  # An agent may hold large arrays in a cycle.
 
 
 def is_users(module: str | None) -> bool:

@@ -40,6 +40,7 @@ class Leaderboard:
     criterion: str
     rows: list[Row]
     failures: list[FailedRun] = field(default_factory=list)  # These count as unsolved.
+    left_out: dict[str, str] = field(default_factory=dict)  # default rows that proved unsuited
     description: dict[str, Any] = field(default_factory=dict)
     results: Results = field(default_factory=dict)
     add_explanations: Callable[[], None] | None = None
@@ -49,6 +50,7 @@ class Leaderboard:
             "domain": self.domain,
             "criterion": self.criterion,
             "rows": list(map(asdict, self.rows)),
+            "left_out": self.left_out,
             "failures": [failure._asdict() for failure in self.failures],
         }
 
@@ -63,6 +65,10 @@ class Leaderboard:
         parts: list[Section] = [self.table()]
         if notes := [[row.agent, note] for row in self.rows if (note := _note(row))]:
             parts.append(Table("Settings, and in full what was told", ["agent", "given"], notes))
+        if self.left_out:
+            parts.append(
+                Table("Left out", ["agent", "why"], list(map(list, self.left_out.items())))
+            )
         return [*parts, failures_table(self.failures)] if self.failures else parts
 
     def __repr__(self) -> str:

@@ -59,6 +59,8 @@ class Trials:
     executor: Executor | None = None
     store: Store | None = None
     failures: list[FailedRun] = field(default_factory=list)
+    # Takes a label and the error of a run that finds its agent unsuited, in place of `failures`.
+    on_unsuitable: Callable[[str, UnsuitableError], None] | None = None
 
     def describe(self, entrants: Sequence[Entrant], seeds: range) -> dict[str, Any]:
         """Give each entrant its key, and return what tells this study from another."""
@@ -120,6 +122,10 @@ class Trials:
         labels = [entrants[number].label for number, _, _ in batch]
         with _global_generators_kept():
             stream_jobs(work, batch, deliver, labels, self.jobs, self.executor)
+        for position, failure in sorted(failed.items()):
+            if self.on_unsuitable is not None and isinstance(failure.error, UnsuitableError):
+                self.on_unsuitable(labels[position], failure.error)
+                del failed[position]
         if failed and not any(results.values()):
             raise failed[min(failed)].error
         self._note([FailedRun(labels[p], batch[p][1], *_texts(failed[p])) for p in sorted(failed)])
@@ -213,7 +219,7 @@ def failures_table(failures: Sequence[FailedRun]) -> Table:
 
 def rerun_command(name: str, domain: Domain, agents: Any, options: Mapping[str, Any]) -> str:
     """The shell command if all was given by specs, and else the Python call."""
-    given = [agent for _, agent in listed(agents)]
+    given = [agent for _, agent in listed(agents)] if agents else []
     options = {k: v for k, v in options.items() if v is not None and v is not False}
     specs = all(isinstance(a.agent if isinstance(a, Grid) else a, str) for a in given)
     if domain.spec and specs and not isinstance(agents, Mapping):
@@ -229,6 +235,7 @@ def rerun_command(name: str, domain: Domain, agents: Any, options: Mapping[str, 
 def shell_command(words: list[str], options: Mapping[str, Any]) -> str:
     for name, value in options.items():
         if value is not None:
+            name = name.removesuffix("_agents")  # --all
             words = [
                 *words,
                 f"--{name.replace('_', '-')}",

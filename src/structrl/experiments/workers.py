@@ -6,6 +6,7 @@ process that has already compiled its agent, and outlives a parent that was kill
 
 import atexit
 import contextlib
+import gc
 import os
 import pickle
 import queue
@@ -113,8 +114,14 @@ def start_workers(jobs: int | None, runs: int) -> None:
 
 @atexit.register
 def stop_workers() -> None:
-    while _pool:
-        _pool.popitem()[1].shutdown()
+    for each in list(_pool.values()):
+        each.shutdown()
+
+
+def collect_rarely() -> None:
+    """Importing and compiling make many objects and little garbage. For processes of our own."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # The last collection would walk through all of them.
 
 
 def surroundings() -> tuple[str, list[str], dict[str, str]]:
@@ -135,6 +142,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What a user's code prints must not spoil the answers, nor --json.
     in_use.acquire()
+    collect_rarely()
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     # First, since two threads that import at once can deadlock.
     import structrl.experiments.compare  # noqa: F401
