@@ -25,7 +25,8 @@ class Caution:
 
     deterministic: bool
     known_after: int
-    noisy: bool = False
+    noisy: bool = False  # whether some rule is
+    contradicted: bool = False  # whether no rule without noise could fit
 
     @property
     def enough(self) -> int:
@@ -34,7 +35,7 @@ class Caution:
 
     @property
     def noise_cost(self) -> float:
-        if self.noisy:
+        if self.contradicted:
             return 0.0
         return DECLARED_NOISE_COST if self.deterministic else FIRST_NOISE_COST
 
@@ -89,7 +90,7 @@ class Conditions(Samples):
         self.subsets: list[Ints] = []
         self.exact: list[bool] = []
         self.rates: list[float] = []
-        self.nothing_seen = False
+        self.nothing_seen, self.contradicted = False, False
         self.answers: dict[int, list[float] | None] = {}
 
     @property
@@ -117,6 +118,7 @@ class Conditions(Samples):
         for outcome, terms in enumerate(borrowed, 1):
             self.exact.append(scorer.simplest(outcome, self.usable, terms, caution.noise_cost))
             self.subsets.append(scorer.found[: scorer.n_found].copy())
+        self.contradicted = scorer.contradicted
 
     def expects(self, vector: int, label: int, caution: Caution) -> bool:
         """Whether a sample, already added, leaves the rules as they are."""

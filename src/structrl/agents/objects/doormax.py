@@ -22,7 +22,7 @@ from structrl.agents.objects.terms import Context
 from structrl.agents.objects.wording import condition_text, effect_text, rule_lines
 from structrl.core.domain import Domain
 from structrl.core.errors import UnsuitableError, flag, whole
-from structrl.core.objects import Objects
+from structrl.core.objects import Layout, Objects
 from structrl.core.spaces import Space, label_of
 
 # For each surviving type of effect, the pattern (terms that matter, their values) of each operand.
@@ -78,6 +78,9 @@ class DoormaxRules:
         return self.payoffs.get((context, action, after))
 
     def tested(self, context: Context, action: int, after: Context, level: int) -> bool:
+        return True
+
+    def plausible(self, layout: Layout) -> bool:
         return True
 
     def learn(self, step: Step) -> Changed:
@@ -175,7 +178,11 @@ class DoormaxRules:
         lines = []
         for action, label in enumerate(self.actions):
             rules = [
-                (condition_text([pattern], names), effect_text(self.objects, kind, (operation,)))
+                (
+                    condition_text([pattern], names),
+                    effect_text(self.objects, kind, (operation,)),
+                    "",
+                )
                 for kind, attributes in enumerate(self.types[action])
                 for attribute, types in reversed(attributes.items())
                 for operation, pattern in _changing(attribute, types)

@@ -11,11 +11,13 @@ from structrl.agents.objects.scenes import Scenes
 from structrl.agents.objects.terms import Context
 from structrl.core.arrays import Floats, Indices, Ints, grown
 from structrl.core.compiling import Compiled, compiled
+from structrl.core.objects import Layout
 from structrl.core.spaces import Space
 from structrl.planning.search import BARRED, UNKNOWN
 
 MAX_OUTCOMES = 128
-_LOW = 2**32 - 1
+UNLIKELY = 0.5
+_LOW, _ALWAYS = 2**32 - 1, 2**62
 
 
 class Changed(IntEnum):
@@ -38,6 +40,9 @@ class Rules(Protocol):
 
     def tested(self, context: Context, action: int, after: Context, level: int) -> bool:
         """Whether the prediction stands at this level of doubt."""
+
+    def plausible(self, layout: Layout) -> bool:
+        """Whether a scene that an unlikely outcome leads to is worth following."""
 
     def lines(self) -> list[str]: ...
 
@@ -62,6 +67,7 @@ class Imagination(Compiled):
     forecasts: Memo
     payoffs: Memo
     levels: Memo
+    plausible: Memo  # by scene: the version in which it is not, or `_ALWAYS`
     answers: Floats  # (rows, 2): (reward, ending), or a count and then each (effect, chance)
     reward: float
     ending: float
@@ -79,6 +85,7 @@ class Imagination(Compiled):
         self.told_payoff, self.trusts_endings = told_payoff, rules.trusts_endings
         self.version, self.versions = 0, np.zeros(len(discounts), np.int64)
         self.barred, self.forecasts, self.payoffs, self.levels = Memo(), Memo(), Memo(), Memo()
+        self.plausible = Memo()
         self.answers, self._n_rows = np.zeros((64, 2)), 1  # Row 0 stands for "unknown".
         self._rows: dict[Any, int] = {}
         self.reward, self.ending, self.hope, self.discount = 0.0, 0.0, 0.0, 1.0
@@ -129,6 +136,9 @@ class Imagination(Compiled):
             after, chance = scenes.after(scene, int(self.answers[row, 0])), self.answers[row, 1]
             if after < 0:
                 return UNKNOWN
+            if chance < UNLIKELY and not self._is_plausible(after) and self._is_plausible(scene):
+                self.hope += chance
+                continue
             if self.told_payoff:
                 if level and not self._tested(context, action, context, level):
                     return UNKNOWN
@@ -165,6 +175,15 @@ class Imagination(Compiled):
             return False
         self.levels.put(key, stamp | level)
         return True
+
+    @compiled
+    def _is_plausible(self, scene: int) -> bool:
+        if self.plausible.get(scene) < self.version:
+            self.plausible.put(scene, _ALWAYS if self._ask_plausible(scene) else self.version)
+        return self.plausible.get(scene) == _ALWAYS
+
+    def _ask_plausible(self, scene: int) -> bool:
+        return self.rules.plausible(self.scenes.layouts.items[scene])
 
     def _forecast(self, context: int, action: int) -> int:
         outcomes = self.rules.forecast(self.scenes.contexts.items[context], action)

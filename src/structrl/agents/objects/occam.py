@@ -89,8 +89,8 @@ class OccamRMax(ObjectAgent):
 
     def _nearest_test(self, state: int) -> int:
         """The first step towards a test of the lowest level that has one in reach, or −1."""
-        for self.level in range(max(self.level, 1), max(self.level, self.rules.last_level) + 1):
-            self.testing.planner.level = self.level
+        for level in range(max(self.level, 1), max(self.level, self.rules.last_level) + 1):
+            self.level = self.testing.planner.level = level
             action = self.testing.greedy(state, self.rng)
             if self.testing.best_value > 0:
                 return action

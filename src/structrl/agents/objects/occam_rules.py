@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from structrl.agents.objects.behaviour import Behaviour
+from structrl.agents.objects.bounds import Bounds
 from structrl.agents.objects.conditions import PATIENCE, Caution
 from structrl.agents.objects.effects import Effect, JointEffect, Step, attribute_name
 from structrl.agents.objects.imagination import MAX_OUTCOMES, Changed
@@ -13,7 +14,7 @@ from structrl.agents.objects.payoffs import Payoffs
 from structrl.agents.objects.subsets import covered
 from structrl.agents.objects.terms import Context
 from structrl.agents.objects.wording import effect_text, rule_lines
-from structrl.core.objects import MAX_TERMS, Objects
+from structrl.core.objects import MAX_TERMS, Layout, Objects
 from structrl.core.spaces import Space, label_of
 
 OWNERSHIP = 1.5  # an effect is an action's own if it is so much commoner there than elsewhere
@@ -41,6 +42,7 @@ class OccamRules:
         self.endings = [[False, False] for _ in self.actions]  # seen to go on, and to end
         self.owners: dict[tuple[int, Effect], tuple[int, int]] = {}  # the action, and its terms
         self.arrivals: list[int] = []  # subsets of terms after a step on which some reward turns
+        self.bounds = Bounds(objects)
         self._review()
 
     # Predicting.
@@ -80,6 +82,9 @@ class OccamRules:
         return all(covered(rows, vector, terms, 0, 0, 1) for terms in self.arrivals) or covered(
             rows, vector, self.terms, 0, 0, PATIENCE * self.caution.known_after
         )
+
+    def plausible(self, layout: Layout) -> bool:
+        return self.bounds.hold(layout)
 
     def tested(self, context: Context, action: int, after: Context, level: int) -> bool:
         """Each level asks for more terms at a time, or more samples; unexplained actions lead."""
@@ -122,7 +127,8 @@ class OccamRules:
             payoffs, vector = self.payoffs[action], self._both(step.context, step.next_context)
             unseen = not self._arrival_tried(action, vector)
             refitted |= payoffs.learn(vector, step.reward, step.terminated, self.caution, unseen)
-        if refitted and self._review():
+        widened = self.bounds.note(step) and self.caution.noisy
+        if (refitted and self._review()) or widened:
             return Changed.ALL
         return Changed.ACTION if refitted or untried else Changed.NONE
 
@@ -174,6 +180,7 @@ class OccamRules:
                     action not in explained or any(not p.relevant for p in behaviour.parts.values())
                 )
         learners = [part for *_, part in everything] + self.payoffs
+        self.caution.contradicted = any(each.contradicted for each in learners)
         noisy = any(each.noisy for each in learners)
         if noisy != self.caution.noisy:
             self.caution.noisy = noisy
@@ -209,7 +216,7 @@ class OccamRules:
         lines = []
         for action, label in enumerate(self.actions):
             rules = [
-                (condition, effect_text(self.objects, kind, effect) + remark)
+                (condition, effect_text(self.objects, kind, effect), remark)
                 for kind, _, part in self._parts(action)
                 for outcome, effect in enumerate(part.effects, 1)
                 for condition, remark in part.worded(outcome, names)
@@ -228,6 +235,7 @@ class OccamRules:
             "behaviours": [[each.snapshot() for each in row] for row in self.behaviours],
             "payoffs": [each.snapshot() for each in self.payoffs],
             "endings": [list(seen) for seen in self.endings],
+            "bounds": dict(self.bounds.seen),
         }
 
     def restore(self, snapshot: Any) -> None:
@@ -237,4 +245,6 @@ class OccamRules:
         for payoffs, stored in zip(self.payoffs, snapshot["payoffs"], strict=True):
             payoffs.restore(stored)
         self.endings = [list(seen) for seen in snapshot["endings"]]
+        self.bounds = Bounds(self.objects)
+        self.bounds.seen.update(snapshot["bounds"])
         self._review()

@@ -67,10 +67,10 @@ class Payoffs(Conditions):
         pairs = list(zip(chances, self.means, strict=True))
         return sum(p * mean[0] for p, mean in pairs), min(sum(p * mean[1] for p, mean in pairs), 1)
 
-    def rules(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    def rules(self, names: Sequence[str]) -> Iterator[tuple[str, str, str]]:
         texts = [f"reward {r:.4g}{', the episode ends' if ends else ''}" for r, ends in self.means]
         for outcome, text in enumerate(texts[1:], 1):
             for condition, remark in self.worded(outcome, names):
-                yield condition, text + remark
+                yield condition, text, remark
         if texts:
-            yield "otherwise" if len(texts) > 1 else "", texts[0]
+            yield "", texts[0], " otherwise" if len(texts) > 1 else " always"

@@ -15,7 +15,7 @@ from structrl.core.compiling import Compiled, check_interrupt, compiled
 WORK = 3_000_000  # subsets × rows, beyond which the subsets of one size are not all tried
 MAX_TESTS = 20_000
 MAX_KEPT = 4096
-BORROWED_COST = -1.2
+BORROWED_COST = -1.6  # just enough to keep such a term until the data speak against it
 DONT_KNOW = -1.0
 
 
@@ -26,6 +26,11 @@ def _count(mask: int) -> int:
         mask &= mask - 1
         count += 1
     return count
+
+
+@compiled
+def _log_factorial(n: int) -> float:
+    return math.lgamma(n + 1.0)
 
 
 @compiled
@@ -54,7 +59,8 @@ def _lowest(terms: int, count: int) -> int:
 class Scorer(Compiled):
     """The length in nats of a description of one outcome's data, given a subset.
 
-    A cell is never, always, or noisy with a uniform prior on its chance.
+    It names the terms, then says of each cell whether it is never, always or noisy, then gives the
+    samples of the noisy cells. The shares of the three kinds, and each chance, have uniform priors.
     """
 
     rows: Ints
@@ -67,13 +73,14 @@ class Scorer(Compiled):
     term_cost: float
     noise_cost: float
     pure: bool  # whether the subset last scored has no noisy cell
+    contradicted: bool  # whether equal vectors have had different outcomes
 
     def __init__(self, rows: Ints) -> None:
         self.rows, self.used = rows, np.zeros(len(rows), np.int64)
         self.cells = np.zeros((2 << len(rows).bit_length(), 3), np.int64)
         self.found, self.n_found = np.empty(MAX_KEPT, np.int64), 0
         self.outcome, self.borrowed, self.pure = 0, 0, False
-        self.term_cost, self.noise_cost = 0.0, 0.0
+        self.term_cost, self.noise_cost, self.contradicted = 0.0, 0.0, False
 
     @compiled
     def cost(self, subset: int) -> float:
@@ -91,20 +98,21 @@ class Scorer(Compiled):
                 n_used += 1
             cells[slot, 1] += rows[row, 2] * (label == self.outcome)
             cells[slot, 2] += rows[row, 2]
-        cost, pure = _count(subset & ~self.borrowed) * self.term_cost, True
+        cost, never, always, noisy = _count(subset & ~self.borrowed) * self.term_cost, 0, 0, 0
         for position in range(n_used):
             slot = self.used[position]
             hits, trials = cells[slot, 1], cells[slot, 2]
             cells[slot, 1] = cells[slot, 2] = 0
-            if hits == 0 or hits == trials:
-                cost -= math.log(0.35 + 0.3 / (trials + 1))
-            else:
-                pure = False
-                cost += math.lgamma(trials + 2.0) - math.log(0.3)
-                cost -= math.lgamma(hits + 1.0) + math.lgamma(trials - hits + 1.0)
-        self.pure = pure
-        return cost + (
-            0.0 if pure else self.noise_cost + _count(subset & self.borrowed) * BORROWED_COST
+            never, always = never + (hits == 0), always + (hits == trials)
+            if 0 < hits < trials:
+                noisy += 1
+                cost += _log_factorial(trials + 1)
+                cost -= _log_factorial(hits) + _log_factorial(trials - hits)
+        cost += _log_factorial(n_used + 2) - _log_factorial(noisy)
+        cost -= _log_factorial(never) + _log_factorial(always)
+        self.pure = noisy == 0
+        return cost + (noisy > 0) * (
+            self.noise_cost + _count(subset & self.borrowed) * BORROWED_COST
         )
 
     @compiled
@@ -121,7 +129,7 @@ class Scorer(Compiled):
         self.cost(terms)
         possible = self.pure
         if not possible:
-            self.noise_cost = 0.0
+            self.noise_cost, self.contradicted = 0.0, True
         best, least, size, n_terms = 0, np.inf, 0, _count(terms)
         while size <= n_terms and _combinations(n_terms, size) * len(self.rows) <= WORK:
             beaten = (size - _count(self.borrowed)) * self.term_cost > least

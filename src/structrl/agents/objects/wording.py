@@ -57,10 +57,10 @@ def shortest(mask: int, wanted: Iterable[int], others: Sequence[int]) -> list[Pa
     return sorted(patterns)
 
 
-def rule_lines(action: str, rules: Iterable[tuple[str, str]], otherwise: str) -> list[str]:
-    """One line for each condition, with all its effects."""
-    grouped: dict[str, list[str]] = {}
-    for condition, effect in rules:
-        grouped.setdefault(condition, []).append(effect)
-    lines = [", ".join(filter(None, [when, *effects])) for when, effects in grouped.items()]
+def rule_lines(action: str, rules: Iterable[tuple[str, str, str]], otherwise: str) -> list[str]:
+    """From (condition, effect, remark). Effects without a remark share their condition's line."""
+    grouped: dict[tuple[str, str], list[str]] = {}
+    for condition, effect, remark in rules:
+        grouped.setdefault((condition, remark and effect + remark), []).append(effect + remark)
+    lines = [", ".join(filter(None, [when, *effects])) for (when, _), effects in grouped.items()]
     return [f"{action}: {line}" for line in lines or [otherwise]]

@@ -1,9 +1,17 @@
 """Agents that use objects, and their problems."""
 
-from structrl.registry.entries import AgentEntry, Family
+from structrl.registry.entries import AgentEntry, Entry, Family
 
 FAMILY = Family(
     agents=(
+        AgentEntry(
+            "rq-learning",
+            "agents.objects.rq_learning:RQLearning",
+            "Q-learning over relational states and actions",
+            told="relational states and actions",
+            leaderboard="default",
+            published={"taxi": 1300},
+        ),
         AgentEntry(
             "doormax",
             "agents.objects.doormax:Doormax",
@@ -21,7 +29,13 @@ FAMILY = Family(
             deterministic={"deterministic": True},
         ),
     ),
+    domains=(
+        Entry("bit-lock", "domains.bit_lock:BitLock", "Flip bits to a secret setting, then open"),
+        Entry("keys", "domains.keys:KeysAndDoors", "Rooms behind doors, each of which takes a key"),
+        Entry("pacman", "domains.pacman:PacMan", "Dots, pellets and ghosts; too large to list"),
+    ),
     exports=(
+        "core.relational:RelationalView",
         "core.objects:Objects",
         "core.objects:Relation",
         "core.objects:Scene",
