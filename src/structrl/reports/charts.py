@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from structrl.reports.figures import draw_bands, new_figure, wrapped
 
@@ -91,7 +91,8 @@ def leaderboard_figure(
     shares.yaxis.set_major_formatter(PercentFormatter(1.0))
     for axes in (dots, shares):
         axes.set(xscale="log", xlabel="steps")
-        axes.set_xlim(_span(solved))
+        low, high = axes.set_xlim(_span(solved))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.xaxis.set_minor_formatter(NullFormatter())
     return figure
