@@ -84,6 +84,7 @@ class Objects:
     that rules may test are `relations`, and each attribute that is annotated `bool`.
     `payoff(scene, action)` gives the reward and whether the episode ends; without it they are
     learned. An attribute called `name` tells apart objects that could be taken for each other.
+    `told` names further knowledge that went into the description, for `agent.told`.
     """
 
     def __init__(
@@ -93,11 +94,12 @@ class Objects:
         relations: Iterable[Relation | Iterable[Relation]] = (),
         fixed: Iterable[Any] = (),
         payoff: Callable[["Scene", Any], tuple[float, bool]] | None = None,
+        told: Iterable[str] = (),
     ) -> None:
         if not isinstance(classes, list | tuple) or not classes or not callable(describe):
             raise StructRLError("Objects needs a list of classes, and a function of the state.")
         self.classes: list[Any] = [_check_class(kind) for kind in classes]
-        self.describe, self.payoff = describe, payoff
+        self.describe, self.payoff, self.told = describe, payoff, list(told)
         self.fixed: dict[type, list[Any]] = {}
         for thing in fixed:
             self.fixed.setdefault(type(thing), []).append(thing)

@@ -78,6 +78,7 @@ class ObjectAgent(OptimisticAgent):
         self.told_payoff = not flag("learn_rewards", learn_rewards) and bool(self.objects.payoff)
         self.told[0] = "objects and relations"
         self.told += ["rewards and endings"] if self.told_payoff else []
+        self.told += self.objects.told
         usual = LOOKAHEAD_WITH_TABLE if self.states.finite else LOOKAHEAD_WITHOUT
         self.lookahead = usual if lookahead is None else whole("lookahead", lookahead, 1, 10**7)
         self.discounts = np.full(self.n_actions, self.gamma)

@@ -34,6 +34,23 @@ FAMILY = Family(
         Entry("keys", "domains.keys:KeysAndDoors", "Rooms behind doors, each of which takes a key"),
         Entry("pacman", "domains.pacman:PacMan", "Dots, pellets and ghosts; too large to list"),
     ),
+    experiments=(
+        Entry(
+            "taxi-scaling",
+            "experiments.reproductions.taxi_scaling:taxi_scaling",
+            "Object learners on larger, other and rainy Taxis, and their rules carried over",
+        ),
+        Entry(
+            "bit-lock",
+            "experiments.reproductions.bit_lock:bit_lock",
+            "DOORmax is exponential in the bits, and Occam R-max polynomial",
+        ),
+        Entry(
+            "pacman",
+            "experiments.reproductions.pacman:pacman",
+            "Rules for dots and ghosts, planned by search without a table",
+        ),
+    ),
     exports=(
         "core.relational:RelationalView",
         "core.objects:Objects",
