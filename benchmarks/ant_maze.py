@@ -10,7 +10,7 @@ AGENT = (
     "hiro(envs=20, lower_width=128, lower_updates_per_step=0.25, lower_gamma=0.95, lower_tau=0.02, "
     "updates_per_step=0.03, alpha=0.0005, lower_alpha=0.0005, critic_alpha=0.001, tau=0.05, "
     "reward_scale=0.005, epsilon=0.25, replay=400000, warm_up=20000, evaluation_episodes=10, "
-    f"evaluate_every={STRETCH})"
+    f"width=64, noise=0.2, evaluate_every={STRETCH})"
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -109,7 +109,8 @@ class AntMazeEnv(MujocoEnv, EzPickle):
         positions, velocities = self.init_qpos.copy(), self.init_qvel.copy()
         positions[:POSITIONS] += self.np_random.uniform(-0.1, 0.1, POSITIONS)
         velocities[:VELOCITIES] += 0.1 * self.np_random.normal(size=VELOCITIES)
-        self.set_state(positions, velocities)
+        self.data.qpos[:], self.data.qvel[:] = positions, velocities
+        mujoco.mj_forward(self.model, self.data)
         if not self.fixed_target:
             self.target = self.np_random.uniform(*TRAINING_TARGETS, 2)
         self.elapsed = 0
@@ -120,7 +121,7 @@ class AntMazeEnv(MujocoEnv, EzPickle):
         self.elapsed += 1
         distance = math.dist(self.data.qpos[: len(self.target)], self.target)
         if self.render_mode == "human":
-            self.render()
+            self.mujoco_renderer.render("human")
         info = {"is_success": distance < SUCCESS_DISTANCE}
         return self._observation(), -distance, False, False, info
 

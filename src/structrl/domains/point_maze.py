@@ -18,7 +18,7 @@ U_MAZE = """\
 ###.#
 #S..#
 #####"""
-CELL = 4.0
+CELL, GOAL_LIMIT = 4.0, 2.5
 SPEED, LARGEST_TURN, START_NOISE = 0.2, 0.25, 0.1
 
 
@@ -65,7 +65,7 @@ class PointMaze(ArrayDomain):
     cells; evaluation, and `fixed_target`, put it on G.
     """
 
-    gamma = 0.96
+    gamma = 0.98
     controls = spaces.Box(*np.array([[-1, -LARGEST_TURN], [1, LARGEST_TURN]], np.float32))
     world: _World
 
@@ -90,7 +90,8 @@ class PointMaze(ArrayDomain):
         box = np.array([centres.min(0) - CELL / 2, centres.max(0) + CELL / 2], np.float32)
         self.goal = ((goals - starts) * CELL).astype(np.float32).repeat(2, 0)
         self.max_steps = whole("max_steps", max_steps, 1, 10**6)
-        self.observations = spaces.Box(*np.hstack([box, np.float32([[-1, -1], [1, 1]]), box]))
+        heading = np.array([[-1, -1], [1, 1]], np.float32)
+        self.observations = spaces.Box(*np.hstack([box, heading, box]))
         self.world = _World(
             marks == WALL,
             (-(starts[0] + 0.5) * CELL).astype(np.float32),
@@ -106,4 +107,4 @@ class PointMaze(ArrayDomain):
         return fixed
 
     def subgoals(self) -> Subgoals:
-        return Subgoals(coordinates=(0, 1), limits=(CELL, CELL), hidden=(0, 1, 4, 5))
+        return Subgoals(coordinates=(0, 1), limits=(GOAL_LIMIT, GOAL_LIMIT), hidden=(0, 1, 4, 5))

@@ -140,7 +140,7 @@ def test_td3_bootstraps_through_a_time_limit_only(terminates, value):
 
 def test_a_loss_that_is_not_finite_stops_training():
     domain = srl.make_domain(Loop(reward=1e30))
-    with pytest.raises(srl.StructRLError, match="critic loss of td3 became (nan|inf)"):
+    with pytest.raises(srl.StructRLError, match=r"critic loss of td3 became (nan|inf)"):
         srl.train(srl.make_agent(TD3, domain, gamma=0.9), domain, 4000)
     with pytest.raises(srl.StructRLError, match="reward nan"):
         srl.train(srl.make_agent(TD3, domain, gamma=0.9), Loop(reward=np.nan), 10)

@@ -132,7 +132,8 @@ class DeepAgent(Agent):
         ends = bool(terminated), bool(truncated)
         if full := self._stream.add(taken, reward, reached, ends, duration):
             self.best = None
-            self.learned(*update(self.learner, self.state, *full, self.keys()[1]), 1)
+            learned, reports = update(self.learner, self.state, *full, self.keys()[1])
+            self.learned(learned, reports, 1)
 
     def policy(self, best: bool = True) -> DeepPolicy:
         """The best policy that training evaluated, this one included; else the present one."""

@@ -13,7 +13,7 @@ from structrl.agents.deep.clipped import Objective, Targets, value_loss
 from structrl.agents.deep.controls import normal
 from structrl.agents.deep.descent import Epochs, blank_moments
 from structrl.agents.deep.feudal import Feudal, Memory, Thought, unit
-from structrl.agents.deep.learner import Learner, Seen, Steps, by_lane, where
+from structrl.agents.deep.learner import Learner, Seen, Steps, by_lane, flattened, where
 from structrl.agents.deep.returns import Scale, advantages, at_times, last_steps, standardised
 from structrl.core.domain import Domain
 from structrl.core.errors import flag, number, whole
@@ -102,8 +102,9 @@ class _Learner(Learner):
         seen, ended, trace = steps.seen, steps.ended, self.objective.trace
         now, memories = self._think(nets, memory, seen.observation, seen.first, steps.note)
         step = steps.next_observation, jnp.zeros_like(ended), jnp.zeros_like(steps.note)
-        onward = jax.vmap(lambda memory, *step: self._think(nets, memory, *(x[None] for x in step)))
-        later = jax.tree.map(lambda each: each[:, 0], onward(memories, *step)[0])
+        onward = jax.tree.map(lambda each: each[None], flattened(step))
+        later, _ = self._think(nets, flattened(memories), onward[0], onward[1], onward[2])
+        later = jax.tree.map(lambda each: each.reshape(*ended.shape, *each.shape[2:]), later)
 
         outcome = steps.reward / unit_reward, steps.discounts(self.gamma), ended
         outer = advantages(*outcome, now.value, later.value, trace)

@@ -201,4 +201,4 @@ def _stack(trees: list[Any]) -> Any:
 @jax.jit
 def _unstack(tree: Any) -> list[Any]:
     leaves, structure = jax.tree.flatten(tree)
-    return [structure.unflatten(each) for each in zip(*leaves, strict=True)]
+    return [jax.tree.unflatten(structure, each) for each in zip(*leaves, strict=True)]

@@ -82,7 +82,6 @@ class _Learner(Learner):
     reward_scale: float
     noise: float
     epsilon: float
-    hold_noise: int
     relabel: bool
     replay: int
     warm_up: int
@@ -126,25 +125,24 @@ class _Learner(Learner):
             np.zeros((), bool),
         )
 
-    def blank_memory(self, lanes: int) -> list[Array]:
-        """The last position and goal, the upper level's draws, and the clock."""
-        sizes = self.note_size, self.note_size, 1 + self.note_size
-        return [*(np.zeros((lanes, size), np.float32) for size in sizes), np.zeros(lanes, np.int32)]
+    def blank_memory(self, lanes: int) -> tuple[Array, Array, Array]:
+        """The last position, the last goal and the clock."""
+        position = np.zeros((lanes, self.note_size), np.float32)
+        return position, position.copy(), np.zeros(lanes, np.int32)
 
     def act(self, weights: Any, memory: Any, seen: Seen, draws: Array | None) -> Any:
-        (upper, lower, warm), (last_position, last_goal, held, clock) = weights, memory
+        (upper, lower, warm), (last_position, last_goal, clock) = weights, memory
         proposed = upper(self.inputs.scaled(seen.observation))
         if draws is not None:
-            held = where(clock == 0, draws[:, : 1 + self.note_size], held)
-            at_random = ~warm | (held[:, 0] < self.epsilon)
-            proposed = explored(proposed, GOAL_NOISE, at_random, held[:, 1:])
+            at_random = ~warm | (draws[:, 0] < self.epsilon)
+            proposed = explored(proposed, GOAL_NOISE, at_random, draws[:, 1 : 1 + self.note_size])
         position = self.position(seen.observation)
         carried = next_goal(last_position, last_goal, position)
-        goal = where(seen.first | (clock % self.length == 0), proposed * self.limits, carried)
+        goal = where(seen.first | (clock == 0), proposed * self.limits, carried)
         action = lower(self.lower_view(seen.observation, goal))
         if draws is not None:
             action = explored(action, self.noise, ~warm, draws[:, 1 + self.note_size :])
-        return action, [position, goal, held, (clock + 1) % (self.length * self.hold_noise)], goal
+        return action, (position, goal, (clock + 1) % self.length), goal
 
     def update(self, state: _State, memory: Any, steps: Steps, key: Array) -> tuple[_State, Array]:
         stored = state.steps.including(flattened(self._lower_rows(steps)))
@@ -213,8 +211,7 @@ class HIRO(DeepAgent):
 
     Nachum, Gu, Lee and Levine (2018). It needs continuous actions and is told which coordinates
     goals are about. `gamma` discounts once per segment. Departures: small networks, faster targets,
-    a share `epsilon` of uniform goals, upper noise that is held for `hold_noise` segments, and
-    segments that follow one clock across episodes.
+    a share `epsilon` of uniform goals, and segments that follow one clock across episodes.
     """
 
     name = "hiro"
@@ -229,24 +226,23 @@ class HIRO(DeepAgent):
         goal_coordinates: Sequence[int] | None = None,
         goal_limit: float | None = None,
         relabel: bool = True,
-        alpha: float = 0.003,
-        lower_alpha: float = 0.001,
+        alpha: float = 0.001,
+        lower_alpha: float = 0.003,
         critic_alpha: float = 0.003,
-        tau: float = 0.1,
+        tau: float = 0.2,
         lower_tau: float = 0.1,
-        lower_gamma: float = 0.9,
-        reward_scale: float = 0.02,
-        epsilon: float = 0.5,
-        hold_noise: int = 3,
-        noise: float = 0.2,
-        width: int = 64,
-        lower_width: int = 64,
+        lower_gamma: float = 0.8,
+        reward_scale: float = 0.01,
+        epsilon: float = 0.25,
+        noise: float = 0.1,
+        width: int = 128,
+        lower_width: int = 32,
         batch: int = 64,
         lower_batch: int = 128,
-        updates_per_step: float = 0.075,
-        lower_updates_per_step: float = 0.1,
+        updates_per_step: float = 0.3,
+        lower_updates_per_step: float = 0.15,
         replay: int = 200_000,
-        warm_up: int = 10_000,
+        warm_up: int = 4000,
         envs: int = 8,
         evaluate_every: int = 10_000,
         evaluation_episodes: int = 8,
@@ -268,7 +264,6 @@ class HIRO(DeepAgent):
                 number("reward_scale", reward_scale, 0.0, above=True),
                 number("noise", noise, 0.0),
                 number("epsilon", epsilon, 0.0, 1.0),
-                whole("hold_noise", hold_noise, 1, 10**6),
                 flag("relabel", relabel),
                 replay,
                 whole("warm_up", warm_up, 0, replay),

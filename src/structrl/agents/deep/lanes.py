@@ -41,7 +41,7 @@ def lanes_in(
 ) -> FusedLanes | LiveLanes:
     """`count` lanes, split evenly among `tasks`."""
     limits, senses = [task.step_limit for task in tasks], codecs[0]
-    worlds = [task.world for task in tasks if isinstance(task, ArrayDomain)]
+    worlds: list[Any] = [task.world for task in tasks if isinstance(task, ArrayDomain)]
     shapes = {(type(world), *map(np.shape, world)) for world in worlds}
     if len(worlds) == len(tasks) and len(shapes) == 1:
         return FusedLanes(learner, worlds, limits, count)

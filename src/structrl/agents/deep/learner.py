@@ -1,5 +1,6 @@
 """What a deep algorithm is: pure functions to act in several lanes and to learn from a rollout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
@@ -102,9 +103,15 @@ class Learner:
         )
 
 
-@partial(jax.jit, static_argnums=0)
-def act(learner: Learner, weights: Any, memory: Any, seen: Seen, draws: Array | None) -> Any:
-    return learner.act(weights, memory, seen, draws)
+def acting(learner: Learner, weights: Any) -> Callable[[Any, Seen, Array | None], Any]:
+    """`learner.act` with these weights, compiled. They are flattened once, not at each step."""
+    leaves, structure = jax.tree.flatten(weights)
+    return partial(_act, learner, structure, leaves)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _act(learner: Learner, structure: Any, leaves: list[Array], *step: Any) -> Any:
+    return learner.act(jax.tree.unflatten(structure, leaves), *step)
 
 
 @partial(jax.jit, static_argnums=0, donate_argnums=1)
@@ -155,4 +162,5 @@ def from_arrays(like: Any, arrays: list[Array]) -> Any:
     """Undo `to_arrays`, given a tree of the same shape."""
     leaves, structure = jax.tree.flatten(like)
     pairs = zip(leaves, arrays, strict=True)
-    return structure.unflatten([np.array(new, old.dtype).reshape(old.shape) for old, new in pairs])
+    checked = [np.array(new, old.dtype).reshape(old.shape) for old, new in pairs]
+    return jax.tree.unflatten(structure, checked)

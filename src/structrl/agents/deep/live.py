@@ -14,7 +14,7 @@ from structrl.agents.deep.learner import (
     Learner,
     Seen,
     Steps,
-    act,
+    acting,
     from_arrays,
     to_arrays,
     update,
@@ -69,9 +69,9 @@ class LiveLanes:
         self._resume()
         shape = self.learner.length, self.count, self.learner.n_draws
         draws = np.random.default_rng(keys[1]).random(shape, np.float32)
-        weights = jax.device_put(weights)
+        act = acting(self.learner, jax.device_put(weights))
         while self.filled * self.count < steps:
-            write(self.steps, self.filled, self._step(weights, draws[self.filled]))
+            write(self.steps, self.filled, self._step(act, draws[self.filled]))
             self.filled += 1
         return self.steps.reward, self.steps.ended
 
@@ -86,8 +86,9 @@ class LiveLanes:
         self.seed, self.begun[:], self.taken = seed, 0, [[] for _ in self.taken]
         self.memory, self.observation = self.learner.blank_memory(self.count), self._reset()
         running, returns, successes = np.ones(self.count, bool), *np.zeros((2, self.count))
+        act = acting(self.learner, weights)
         for _ in range(limit):
-            step = self._step(weights, None)
+            step = self._step(act, None)
             returns += running * step.reward
             successes[running] = np.array([env.success for env in self.envs])[running]
             running &= ~step.ended
@@ -95,11 +96,11 @@ class LiveLanes:
                 break
         return returns, successes
 
-    def _step(self, weights: Any, draws: Array | None) -> Steps:
+    def _step(self, act: Any, draws: Array | None) -> Steps:
         allowed = np.array([env.allowed for env in self.envs])
         seen = Seen(self.observation, allowed, np.array([not taken for taken in self.taken]))
-        action, self.memory, note = act(self.learner, weights, self.memory, seen, draws)
-        action = np.array(action)
+        action, self.memory, note = act(self.memory, seen, draws)
+        action, note = np.array(action), np.asarray(note)
         reached, reward, terminated, truncated, _ = self.vector.step(action)
         duration = np.array([env.duration for env in self.envs])
         self.observation, ended = reached.copy(), terminated | truncated

@@ -1,9 +1,9 @@
 """Meta-learning shared hierarchies."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -21,6 +21,9 @@ from structrl.core.domain import Domain
 from structrl.core.errors import flag, number, whole
 from structrl.core.rng import derive_seed
 from structrl.core.worlds import Array
+
+Read = TypeVar("Read")
+_Judged = tuple[Array, Array, Array]  # the log-probability, the entropy and the value
 
 
 class _Weights(NamedTuple):
@@ -86,7 +89,9 @@ class _Learner(Learner):
     def _master_view(self, observation: Array) -> Array:
         return self.inputs.scaled(observation) * (not self.blind_master)
 
-    def _of_active(self, subpolicies: list[ActorCritic], active: Array, read: Any) -> Any:
+    def _of_active(
+        self, subpolicies: list[ActorCritic], active: Array, read: Callable[[ActorCritic], Read]
+    ) -> Read:
         """`read(sub-policy)` for the active one at each step; no other gets a gradient."""
         result = read(subpolicies[0])
         for index, other in enumerate(subpolicies[1:], 1):
@@ -112,8 +117,10 @@ class _Learner(Learner):
             output = nets.actor(observation)
             return output, jnp.broadcast_to(nets.log_std, output.shape)
 
-        policy = self._of_active(weights.subpolicies, active, read)
-        action = self.outputs.choose(*policy, seen.allowed, None if draws is None else draws[:, 2:])
+        output, log_std = self._of_active(weights.subpolicies, active, read)
+        action = self.outputs.choose(
+            output, log_std, seen.allowed, None if draws is None else draws[:, 2:]
+        )
         return action, (active, (clock + 1) % self.period), active[:, None].astype(np.float32)
 
     def _by_task(self, tree: Any) -> Any:
@@ -148,15 +155,19 @@ class _Learner(Learner):
             return self.objective.loss(*judged, master.critic(view)[..., 0], targets)
 
         def pool(gradient: Any) -> Any:
-            return where(several, gradient, jax.lax.pmean(gradient, "task"))
+            return where(
+                several, gradient, jax.tree.map(partial(jax.lax.pmean, axis_name="task"), gradient)
+            )
 
         return self.master_epochs.run(loss, master, moments, None, key, pool)
 
-    def _teach_subpolicies(self, learned: Any, steps: Steps, key: Array) -> Any:
-        def judge(subpolicies: list[ActorCritic], seen: Seen, action: Array, active: Array) -> Any:
+    def _teach_subpolicies(self, learned: tuple[Any, Any], steps: Steps, key: Array) -> Any:
+        def judge(
+            subpolicies: list[ActorCritic], seen: Seen, action: Array, active: Array
+        ) -> _Judged:
             observation = self.inputs.scaled(seen.observation)
 
-            def read(nets: ActorCritic) -> tuple[Array, Array, Array]:
+            def read(nets: ActorCritic) -> _Judged:
                 output, value = nets.actor(observation), nets.critic(observation)[..., 0]
                 return *self.outputs.judge(output, nets.log_std, seen.allowed, action), value
 

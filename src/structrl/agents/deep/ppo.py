@@ -49,7 +49,9 @@ class _Learner(Learner):
     def _run(self, tower: Tower, memory: Array, seen: Seen) -> tuple[Array, Array]:
         return tower.unroll(memory, self.inputs.scaled(seen.observation), seen.first)
 
-    def _judge(self, nets: ActorCritic, memory: Array, seen: Seen, action: Array) -> Any:
+    def _judge(
+        self, nets: ActorCritic, memory: Array, seen: Seen, action: Array
+    ) -> tuple[Array, Array]:
         output, _ = self._run(nets.actor, memory, seen)
         return self.outputs.judge(output, nets.log_std, seen.allowed, action)
 
@@ -63,7 +65,7 @@ class _Learner(Learner):
         outcome = steps.reward / scale.unit, discounts, steps.ended
         targets = self.objective.targets(log_chance, *outcome, values[..., 0], next_values[..., 0])
 
-        def loss(nets: ActorCritic, batch: tuple[Any, Any]) -> Array:
+        def loss(nets: ActorCritic, batch: Any) -> Array:
             opening, rows = batch if self.lstm else (memory, batch)
             seen, action, targets = by_lane(rows) if self.lstm else rows
             values, _ = self._run(nets.critic, opening[1], seen)

@@ -1,6 +1,7 @@
 """How JAX is set up for small networks. Settings that the user has made stay."""
 
 import os
+from typing import Any
 
 import jax
 
@@ -13,6 +14,6 @@ def configure() -> None:
     # A second thread adds almost nothing to one run; the core is better spent on a second seed.
     os.environ.setdefault("PJRT_NPROC", "1")
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        update = jax.config.update
+        update: Any = jax.config.update
         update("jax_compilation_cache_dir", str(cache_directory() / "jax"))
         update("jax_persistent_cache_min_compile_time_secs", SECONDS_WORTH_CACHING)

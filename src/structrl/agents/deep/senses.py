@@ -60,7 +60,9 @@ class Senses:
             observation = self._array(state)
         except (TypeError, ValueError, KeyError, IndexError) as error:
             raise StructRLError(f"The state {state!r} cannot be read: {error}") from error
-        if observation.shape != self.inputs.shape or not np.isfinite(observation).all():
+        if observation.shape != self.inputs.shape or not math.isfinite(
+            np.add.reduce(observation, None)
+        ):
             raise StructRLError(
                 f"The state {state!r} does not give finite numbers of shape {self.inputs.shape}."
             )
@@ -91,7 +93,7 @@ class Flattened(Senses):
     """Any Gymnasium space that flattens. Bounded numbers are scaled to ±1; flags stay 0 or 1."""
 
     def __init__(self, space: spaces.Space[Any]) -> None:
-        self.space = space
+        self.space, self.boxed = space, isinstance(space, spaces.Box)
         box: Any = spaces.flatten_space(space)
         low, high = np.clip(np.array([box.low, box.high], float), -UNBOUNDED, UNBOUNDED)
         scaled = (low < high) & (high - low < UNBOUNDED) & ((low != 0) | (high != 1))
@@ -101,8 +103,8 @@ class Flattened(Senses):
         self.signature = f"vector {box.shape}"
 
     def _array(self, state: Any) -> Array:
-        boxed = isinstance(self.space, spaces.Box)
-        return np.array(state if boxed else spaces.flatten(self.space, state), np.float32).ravel()
+        numbers = state if self.boxed else spaces.flatten(self.space, state)
+        return np.array(numbers, np.float32).ravel()
 
 
 class Image(Senses):

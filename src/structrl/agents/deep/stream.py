@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from structrl.agents.deep.controls import Controls
-from structrl.agents.deep.learner import Learner, Seen, Steps, act, write
+from structrl.agents.deep.learner import Learner, Seen, Steps, acting, write
 from structrl.agents.deep.senses import OneHot, Senses
 from structrl.core.errors import StructRLError
 from structrl.core.worlds import Array
@@ -38,17 +38,17 @@ class Stream:
         self.steps = learner.blank_steps()
         self.filled = np.zeros((), np.int64)
         self.choices = np.zeros((), np.int64)  # made since the last step
-        self.expected = np.zeros((1, *learner.inputs.shape), learner.inputs.dtype)
+        self.expected: Array = np.zeros((1, *learner.inputs.shape), learner.inputs.dtype)
         self.running = np.zeros((), bool)
         seen, action, note = jax.tree.map(lambda x: x[0, :1].copy(), self.steps[:3])
-        self.chosen = seen, action, learner.blank_memory(1), note
+        self.chosen: Any = seen, action, learner.blank_memory(1), note
 
     def choose(self, weights: Any, observation: Array, allowed: Array, key: Array) -> Array:
         first = not (self.running and np.array_equal(observation, self.expected))
         seen = Seen(observation, allowed, np.array([first]))
         rng = np.random.default_rng([*key, int(self.filled), int(self.choices)])
         draws = rng.random((1, self.learner.n_draws), np.float32)
-        made = jax.tree.map(np.asarray, act(self.learner, weights, self.memory, seen, draws))
+        made = jax.tree.map(np.asarray, acting(self.learner, weights)(self.memory, seen, draws))
         self.chosen, self.choices = (seen, *made), self.choices + 1
         return made[0][0]
 
@@ -92,12 +92,13 @@ class DeepPolicy:
     __call__ = __getitem__ = action
 
     def episode(self) -> Callable[..., Any]:
+        act = acting(self.learner, self.weights)
         memory, first = self.learner.blank_memory(1), True
 
         def follow(state: Any, available: Iterable[Any] | None = None) -> Any:
             nonlocal memory, first
             seen, first = Seen(*self.reader.read(state, available), np.array([first])), False
-            action, memory, _ = act(self.learner, self.weights, memory, seen, None)
+            action, memory, _ = act(memory, seen, None)
             return self.reader.controls.decode(np.asarray(action)[0])
 
         return follow

@@ -133,7 +133,7 @@ class Twins:
         actions = len(nets.actor.layers.layers[-1].bias)
 
         def cycle(index: Array, learned: tuple[Networks, Array]) -> tuple[Networks, Array]:
-            def improve(critics: Any, drawn: Array) -> tuple[Any, Any]:
+            def improve(critics: tuple[Critics, Any], drawn: Array) -> tuple[Any, Any]:
                 batch, noise = sample(drawn[:, actions:]), normal(drawn[:, :actions])
                 critics, loss = self._improve_critics(*critics, nets.targets, batch, noise)
                 return critics, (loss, batch.observation)
@@ -160,9 +160,11 @@ class Twins:
         next_action = smoothed(targets[0](batch.next_observation), noise)
         later = targets[1](batch.next_observation, next_action)
         target = critic_target(batch.reward, batch.discount, *later)
-        loss, gradient = jax.value_and_grad(
-            lambda critics: critic_loss(*critics(batch.observation, batch.action), target)
-        )(critics)
+
+        def objective(critics: Critics) -> Array:
+            return critic_loss(*critics(batch.observation, batch.action), target)
+
+        loss, gradient = jax.value_and_grad(objective)(critics)
         return descend(critics, moments, gradient, self.critic_rate), loss
 
     def _improve_actor(self, nets: Networks, observation: Array) -> tuple[Networks, Array]:

@@ -72,7 +72,7 @@ def deep_option_critic(setup: Setup) -> Reproduction:
             "Options last longer as the deliberation cost rises",
             "yes, on Atari",
             ", ".join(f"{length:.1f}" for length in final[:, 1]) + " steps",
-            (np.diff(final[:, 1]) > 0).all(),
+            bool((np.diff(final[:, 1]) > 0).all()),
         ),
     ]
     figure, panels = new_figure(2, size=(5.0, 4.0))

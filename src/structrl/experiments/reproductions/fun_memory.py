@@ -20,11 +20,12 @@ from structrl.reports.figures import new_figure
 SEEDS, BUDGET, CORRIDOR, SUCCESS, SHARE = 5, 500_000, 40, 0.95, 0.8
 _EVALUATION = "evaluate_every=8000, evaluation_episodes=32"
 _FUN = f"hide_from_worker=[{CUE}], {_EVALUATION}"
+_LSTM = "lstm=True, rollout=100, epochs=2, minibatches=1, trace=0.8, entropy=0.02"
 AGENTS = {
     "FuN": f"fun({_FUN})",
     "FuN, no intrinsic reward": f"fun({_FUN}, intrinsic_weight=0)",
     "FuN, goals zeroed": f"fun({_FUN}, use_goals=False)",
-    "LSTM": f"ppo(lstm=True, rollout=100, trace=0.8, entropy=0.02, {_EVALUATION})",
+    "LSTM": f"ppo({_LSTM}, {_EVALUATION})",
 }
 
 

@@ -17,12 +17,15 @@ from structrl.experiments.reproductions.deep_runs import (
 from structrl.reports.figures import new_figure
 
 SEEDS, BUDGET, MEDIAN_LIMIT, SUCCESS = 5, 300_000, 200_000, 0.8
-_FLAT = "gamma=0.995, envs=10, tau=0.1, updates_per_step=0.2, warm_up=4000, evaluation_episodes=20"
+_FLAT = (
+    "gamma=0.995, width=128, batch=64, updates_per_step=0.3, critic_alpha=0.003, tau=0.2, "
+    "noise=0.5, warm_up=4000, envs=10, evaluation_episodes=20"
+)
 AGENTS = {
     "HIRO": "hiro(evaluation_episodes=20)",
     "HIRO, no relabelling": "hiro(evaluation_episodes=20, relabel=False)",
-    "TD3": f"td3({_FLAT}, noise=0.5)",
-    "TD3, 10-step returns, held noise": f"td3({_FLAT}, noise=0.5, n_steps=10, hold_noise=10)",
+    "TD3": f"td3({_FLAT})",
+    "TD3, 10-step returns, held noise": f"td3({_FLAT}, n_steps=10, hold_noise=10)",
 }
 
 
