@@ -1,7 +1,6 @@
 """An Atari game as a domain of objects."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -38,7 +37,7 @@ class AtariGame(Domain):
     beat = 1  # a macro's last button stays down until its frames are a multiple of this
     relations: Sequence[Relation | Sequence[Relation]] = ()
     fixed: Sequence[Box] = ()  # objects that the screen does not show, such as a goal
-    in_front: Sequence[Colour] = ()  # the player's colours, which hide other objects
+    in_front: Sequence[Colour] = ()  # the colours of what moves, and hides other objects
     told: Sequence[str] = ()  # what `busy`, `judge` and `fixed` give away
     gamma = 0.999
     enumerable = False
@@ -66,7 +65,7 @@ class AtariGame(Domain):
 
     def objects(self) -> Objects:
         kinds = list(dict.fromkeys(sprite.kind for sprite in self.sprites))
-        return Objects(kinds, chain.from_iterable, self.relations, self.fixed)
+        return Objects(kinds, chain.from_iterable, self.relations, self.fixed, told=self.told)
 
     def picture(self, state: Sight) -> str:
         """Each box filled with its class's initial, and the player's with @."""

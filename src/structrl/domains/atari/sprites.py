@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from structrl.core.errors import StructRLError, whole
-from structrl.domains.atari.boxes import Box
+from structrl.domains.atari.boxes import ANY, Box
 
 Colour = tuple[int, int, int]
 Pair = tuple[int, int]
 Pixels = NDArray[np.uint8]  # (height, width, 3)
 Sight = tuple[tuple[Box, ...], ...]  # for each sprite, its objects in sorted order
-ANY = 2**31
 _WITH_DIAGONALS = np.ones((3, 3), bool)
 
 
@@ -24,10 +24,10 @@ class Sprite:
     """How to find one class of objects: each connected patch of `colours` is one.
 
     `rows` and `columns` limit the search, as (first, one past the last). The other pairs are
-    (x, y). Pieces at most `gap` pixels apart are joined. A patch whose box is not between `smallest`
-    and `largest` is ignored. For a figure whose outline is animated, give the colours of a part
-    that is not, and as `frame` the whole figure's (x, y, width, height) from that part's corner.
-    Positions are then rounded down to multiples of `grid`.
+    (x, y). Pieces at most `gap` pixels apart are joined. A patch whose box is not between
+    `smallest` and `largest` is ignored. For a figure whose outline is animated, give the colours of
+    a part that is not, and as `frame` the whole figure's (x, y, width, height) from that part's
+    corner. Positions are then rounded down to multiples of `grid`.
     """
 
     kind: type[Box]
@@ -45,16 +45,21 @@ class Sprite:
         if not (isinstance(self.kind, type) and issubclass(self.kind, Box)):
             raise StructRLError(f"A sprite's class must be a subclass of Box, not {self.kind!r}.")
         name = self.kind.__name__
-        if not len(_codes(self.colours)):
+        if not self._wanted:
             raise StructRLError(f"{name} needs at least one colour.")
         for setting in ("rows", "columns", "gap", "smallest", "largest", "grid"):
             _check(f"{setting} of {name}", getattr(self, setting), 2, int(setting == "grid"))
         if self.frame is not None:
             _check(f"frame of {name}", self.frame, 4, -ANY)
 
-    def find(self, codes: NDArray[np.uint32]) -> tuple[Box, ...]:
-        """The objects in a picture that has one number for each pixel."""
-        mask = _among(codes[slice(*self.rows), slice(*self.columns)], _codes(self.colours))
+    @cached_property
+    def _wanted(self) -> list[int]:
+        return _codes(self.colours)
+
+    def find(self, *layers: NDArray[np.uint32]) -> tuple[Box, ...]:
+        """The objects in any of these layers of a picture, which have one number for each pixel."""
+        region = slice(*self.rows), slice(*self.columns)
+        mask = np.logical_or.reduce([_among(codes[region], self._wanted) for codes in layers])
         if not mask.any():
             return ()
         spread = ndimage.maximum_filter(mask, (self.gap[1] + 1, self.gap[0] + 1), mode="constant")
@@ -73,8 +78,8 @@ class Sprite:
 class Eye:
     """Finds the objects in one picture after another.
 
-    Where a pixel has one of the colours `in_front`, the later sprites see what was last there, so
-    that an object keeps its box while the first sprite, the player, passes before it.
+    Where a pixel has one of the colours `in_front`, all sprites but the first (the player) also see
+    what was last there, so that an object keeps its box while something passes before it.
     """
 
     def __init__(self, sprites: Sequence[Sprite], in_front: Sequence[Colour] = ()) -> None:
@@ -94,7 +99,7 @@ class Eye:
             behind = np.where(_among(codes, self.in_front), self.behind, codes)
         self.behind = behind
         player, *others = self.sprites
-        return player.find(codes), *(sprite.find(behind) for sprite in others)
+        return player.find(codes), *(sprite.find(codes, behind) for sprite in others)
 
     def forget(self) -> None:
         """Call it when the scenery changes."""

@@ -11,11 +11,21 @@ FAMILY = Family(
             extra="atari",
         ),
     ),
+    experiments=(
+        Entry(
+            "pitfall",
+            "experiments.reproductions.pitfall:run",
+            "Object learners leave Pitfall's first screen, on the real emulator",
+            extra="atari",
+        ),
+    ),
     exports=(
         "domains.atari.boxes:Box",
-        "domains.atari.boxes:box_relations",
+        "domains.atari.boxes:box_on",
+        "domains.atari.boxes:box_touch",
         "domains.atari.game:AtariGame",
         "domains.atari.sprites:Eye",
         "domains.atari.sprites:Sprite",
+        "reports.boxes:draw_boxes",
     ),
 )
