@@ -165,7 +165,7 @@ def _check_class(kind: Any, attributes: Sequence[str] = ()) -> Any:
 
 
 def _flattened(relations: Iterable[Any]) -> list[Relation]:
-    flat = []
+    flat: list[Any] = []
     for each in relations:
         flat += each if isinstance(each, list | tuple) else [each]
     for each in flat:

@@ -56,7 +56,8 @@ class BitLock(Domain):
         lock: Any = NamedTuple("Lock", [(name, bool) for name in names])  # type: ignore[misc]
 
         def payoff(scene: Scene, action: str) -> tuple[float, bool]:
-            return (0.0, True) if scene.one(lock).opened else (-1.0, False)
+            opened = scene.layout[0][0].opened
+            return (0.0, True) if opened else (-1.0, False)
 
         return Objects([lock], lambda state: [lock(*state)], payoff=payoff)
 

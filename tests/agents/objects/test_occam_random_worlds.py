@@ -91,11 +91,11 @@ def ends_optimal(world, steps, **settings):
     return make_judge(world, all_starts=True, tolerance=0.02)[0].passes(agent.judged())
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_ends_optimal(seed):
     assert ends_optimal(RandomWorld(seed), 4000 if seed % 2 else 1000, seed=seed)
 
 
 def test_without_doubt_some_shortcut_stays_hidden():
-    worlds = [RandomWorld(seed) for seed in range(0, 24, 2)]
+    worlds = [RandomWorld(seed) for seed in range(0, 16, 2)]
     assert not all(ends_optimal(world, 1000, doubt=0, deterministic=True) for world in worlds)

@@ -51,7 +51,10 @@ class Viewpoint(Compiled):
 
 
 class ObjectAgent(OptimisticAgent):
-    """A subclass sets `rules` and then calls `connect`."""
+    """A subclass sets `rules` and then calls `connect`.
+
+    Without `optimistic_policy`, `policy()` and `q_values` avoid the unknown; `act` still seeks it.
+    """
 
     needs = ("objects",)
     rules: Rules
@@ -68,6 +71,7 @@ class ObjectAgent(OptimisticAgent):
         best_return: float | None = None,
         learn_rewards: bool = False,
         lookahead: int | None = None,
+        optimistic_policy: bool = True,
     ) -> None:
         super().__init__(
             domain, seed=seed, gamma=gamma, max_reward=max_reward, best_return=best_return
@@ -83,7 +87,7 @@ class ObjectAgent(OptimisticAgent):
         self.lookahead = usual if lookahead is None else whole("lookahead", lookahead, 1, 10**7)
         self.discounts = np.full(self.n_actions, self.gamma)
         self.discount_totals = np.zeros((self.n_actions, 2))
-        self.curious = True
+        self.curious = flag("optimistic_policy", optimistic_policy)
         self._timed = False
         self._barred: dict[Any, list[bool]] = {}  # by the plain form of a scene
         self._unknown_worth = self.optimism.value
@@ -133,7 +137,7 @@ class ObjectAgent(OptimisticAgent):
         if duration != 1 or self._timed:
             self._note_duration(action, duration)
         before, changes, after = self.scenes.step(scene, next_scene, terminated)
-        moved = any(old != new for each in changes for old, new in each)
+        moved = scene != next_scene and any(old != new for each in changes for old, new in each)
         changed = self.rules.learn(
             Step(before, int(action), changes, moved, after, float(reward), terminated)
         )

@@ -19,24 +19,29 @@ class Behaviour:
     """
 
     def __init__(self, terms: int, groups: dict[tuple[int, ...], int], can_vanish: bool) -> None:
-        self.terms, self.groups = terms, groups
+        self.terms, self.groups, self.own_bits = terms, groups, sum(groups.values())
         self.existence = next(iter(groups)) if can_vanish else None
         self.samples = Samples(terms)
         self.log: dict[tuple[int, Values, Values], int] = {}
         self.parts: dict[tuple[int, ...], Part] = {}
-        self.depth = 0  # how many terms at a time must have been tried, before any doubt
-        self._tried: set[tuple[int, int, int]] = set()
+        self.depth = 0  # 1: before any doubt, each term must have been tried with this value
+        self._tried: set[tuple[int, int]] = set()
 
     def changed_bits(self, before: Values, after: Values) -> int:
         return sum(
             bit for group, bit in self.groups.items() if any(before[i] != after[i] for i in group)
         )
 
-    def is_tried(self, vector: int, caution: Caution) -> bool:
-        key = vector if self.depth else 0, self.depth, caution.enough
-        if key not in self._tried and covered(self.samples.rows, key[0], 0, self.terms, *key[1:]):
-            self._tried.add(key)
-        return key in self._tried
+    def is_tried(self, vectors: tuple[int, ...], caution: Caution) -> bool:
+        enough = caution.enough
+        if not self.depth:
+            return self.samples.total >= enough or not vectors
+        for vector in vectors:
+            if (vector, enough) not in self._tried:
+                if not covered(self.samples.rows, vector, 0, self.terms, 1, enough):
+                    return False
+                self._tried.add((vector, enough))
+        return True
 
     def is_tested(self, vector: int, depth: int, enough: int) -> bool:
         """Whether each rule has been tried here together with any `depth` other terms."""

@@ -199,12 +199,12 @@ class DoormaxRules:
 
 
 def _covering(attribute: int, types: Types, vector: int) -> list[Operation]:
-    return [
-        (attribute, name, operand)
-        for name, rules in types.items()
-        for operand, (care, values) in rules.items()
-        if vector & care == values
-    ]
+    covering = []
+    for name, rules in types.items():
+        for operand, (care, values) in rules.items():
+            if vector & care == values:
+                covering.append((attribute, name, operand))
+    return covering
 
 
 def _covers(general: tuple[int, int], special: tuple[int, int]) -> bool:
@@ -231,7 +231,7 @@ class Doormax(ObjectAgent):
 
     Departures: it checks each rule against every step and stored failure, and raises
     `BrokenAssumptionError` when an attribute has no type of effect left. `add_only` rules out
-    setting a number. Without `optimistic_policy`, `policy()` avoids what it does not know.
+    setting a number.
     """
 
     name = "doormax"
@@ -242,13 +242,11 @@ class Doormax(ObjectAgent):
         *,
         max_effects: int = 5,
         add_only: bool = False,
-        optimistic_policy: bool = True,
         **shared: Any,
     ) -> None:
         super().__init__(domain, **shared)
         max_effects, add_only = whole("max_effects", max_effects, 1), flag("add_only", add_only)
         self.told += ["numbers only shift"] if add_only else []
-        self.curious = flag("optimistic_policy", optimistic_policy)
         self.rules = DoormaxRules(
             self.objects, self.actions, max_effects, add_only, self.told_payoff
         )

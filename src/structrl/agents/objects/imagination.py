@@ -108,7 +108,7 @@ class Imagination(Compiled):
         """Drop the answers that a step from `scene` has made stale."""
         self.version += 1
         if changed == 1:
-            self.forecasts.put(self.scenes.context_of[scene] * self.n_actions + action, MISSING)
+            self.forecasts.put(self.scenes.context(scene) * self.n_actions + action, MISSING)
         for each in range(self.n_actions):
             self.versions[each] += changed == 3 or (changed == 2 and each == action)
 
@@ -123,7 +123,7 @@ class Imagination(Compiled):
             self.reward, self.ending = scenes.rewards[scene, action], scenes.ends[scene, action]
             if self.ending and self.trusts_endings:
                 return 0
-        context = np.int64(scenes.context_of[scene])
+        context = scenes.context(scene)
         key, stamp = context * self.n_actions + action, self.versions[action] << 32
         found = self.forecasts.get(key)
         if found < stamp:
@@ -144,7 +144,7 @@ class Imagination(Compiled):
                     return UNKNOWN
                 chance *= 1.0 - self.ending
             else:
-                chance *= self._goes_on(context, action, scenes.context_of[after], chance, level)
+                chance *= self._goes_on(context, action, scenes.context(after), chance, level)
             if chance > 0:
                 self.successors[count], self.chances[count] = after, chance
                 count += 1

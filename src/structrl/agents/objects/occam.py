@@ -1,9 +1,10 @@
 """Occam R-max: R-max over the simplest rules that fit, which it doubts ever more rarely."""
 
 import math
+from functools import cached_property
 from typing import Any
 
-from structrl.agents.objects.agent import ObjectAgent
+from structrl.agents.objects.agent import ObjectAgent, Viewpoint
 from structrl.agents.objects.conditions import Caution
 from structrl.agents.objects.occam_rules import OccamRules
 from structrl.core.domain import Domain
@@ -61,7 +62,11 @@ class OccamRMax(ObjectAgent):
 
     def connect(self, roots: Any = ()) -> None:
         super().connect(roots)
-        self.testing = self.viewpoint()
+        vars(self).pop("testing", None)
+
+    @cached_property
+    def testing(self) -> Viewpoint:
+        return self.viewpoint()
 
     def choose(self, state: int) -> int:
         action = super().choose(state)

@@ -50,15 +50,12 @@ class OccamRules:
     def forecast(self, context: Context, action: int) -> list[tuple[JointEffect, float]] | None:
         branches: list[tuple[JointEffect, float, int]] = [((), 1.0, 0)]
         for kind, behaviour in enumerate(self.behaviours[action]):
-            own_bits = sum(behaviour.groups.values()) if behaviour.parts else 0
-            for position, vector in enumerate(context[kind]):
-                if not behaviour.is_tried(vector, self.caution):
-                    return None
-                if not behaviour.parts:
-                    continue
+            if not behaviour.is_tried(context[kind], self.caution):
+                return None
+            for position, vector in enumerate(context[kind]) if behaviour.parts else ():
                 extended = []
                 for joint, chance, changed in branches:
-                    fates = behaviour.fates(vector | changed & ~own_bits, self.caution)
+                    fates = behaviour.fates(vector | changed & ~behaviour.own_bits, self.caution)
                     if fates is None:
                         return None
                     for effect, share, bits in fates:
@@ -128,7 +125,7 @@ class OccamRules:
             unseen = not self._arrival_tried(action, vector)
             refitted |= payoffs.learn(vector, step.reward, step.terminated, self.caution, unseen)
         widened = self.bounds.note(step) and self.caution.noisy
-        if (refitted and self._review()) or widened:
+        if (refitted and self._review(action)) or widened:
             return Changed.ALL
         return Changed.ACTION if refitted or untried else Changed.NONE
 
@@ -138,8 +135,8 @@ class OccamRules:
         untried, earlier = False, 0
         for kind, behaviour in enumerate(behaviours):
             familiar, changed = partial(self._effects_elsewhere, step.action, kind), 0
+            untried = untried or not behaviour.is_tried(step.context[kind], self.caution)
             for vector, (before, after) in zip(step.context[kind], step.changes[kind], strict=True):
-                untried = untried or not behaviour.is_tried(vector, self.caution)
                 own = 0 if before == after else behaviour.changed_bits(before, after)
                 changed |= own
                 behaviour.record(
@@ -158,9 +155,9 @@ class OccamRules:
             usable |= self.groups[kind][group] if part.noisy else 0
         return bool(stale)
 
-    def _review(self) -> bool:
-        """Work out what depends on all actions' rules, and say whether that changed."""
-        before = self._outlook()
+    def _review(self, taken: int = -1) -> bool:
+        """Work out what depends on all rules; say whether it changed beyond the action `taken`."""
+        before = self._outlook(taken)
         everything = [(a, *found) for a in range(len(self.actions)) for found in self._parts(a)]
         rates: dict[tuple[int, Effect], list[tuple[float, int, int]]] = {}
         for action, kind, _, part in everything:
@@ -186,12 +183,13 @@ class OccamRules:
             self.caution.noisy = noisy
             for each in learners:
                 each.answers.clear()
-        subsets = {int(s) for each in self.payoffs for found in each.subsets for s in found[:8]}
-        self.arrivals = sorted(each for each in subsets if each and not each & self.terms)
-        return self._outlook() != before
+        paid = {int(s) for each in self.payoffs for found in each.subsets for s in found[:8]}
+        self.arrivals = sorted(each for each in paid if each and not each & self.terms)
+        return self._outlook(taken) != before
 
-    def _outlook(self) -> Any:
-        depths = [each.depth for behaviours in self.behaviours for each in behaviours]
+    def _outlook(self, taken: int) -> tuple[Any, ...]:
+        others = (row for action, row in enumerate(self.behaviours) if action != taken)
+        depths = [each.depth for row in others for each in row]
         return depths, self.caution.noisy, self.arrivals
 
     def _parts(self, action: int) -> Iterator[tuple[int, tuple[int, ...], Part]]:

@@ -73,7 +73,8 @@ class Part(Conditions):
             effect: {i for i, (old, new) in enumerate(changes) if applied(effect, old) == new}
             for effect in sorted(weights, key=len)
         }
-        left, chosen = set(range(len(changes))), []
+        left = set(range(len(changes)))
+        chosen: list[Effect] = []
         while left and len(chosen) < MAX_KINDS:
             chosen.append(
                 max(explains, key=lambda each: weights[each] * len(explains[each] & left))

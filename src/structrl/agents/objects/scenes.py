@@ -1,5 +1,6 @@
 """The scenes that agents have seen or imagined, numbered, with what follows from their objects."""
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from structrl.agents.objects.effects import (
 )
 from structrl.agents.objects.memo import MISSING, Memo
 from structrl.agents.objects.terms import Context, Terms
-from structrl.core.arrays import Flags, Floats, Indices, grown
-from structrl.core.compiling import Compiled, compiled
+from structrl.core.arrays import Flags, Floats, Ints, grown
+from structrl.core.compiling import Compiled, compiled, inlined
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, number
+from structrl.core.errors import StructRLError
 from structrl.core.objects import Layout, Objects, Scene
 from structrl.core.spaces import OpenSpace, Space
 
@@ -31,7 +32,7 @@ class Scenes(Compiled):
     It holds nothing learned, and no result depends on the order of its numbers.
     """
 
-    context_of: Indices  # by scene, like the next two
+    context_of: Ints  # by scene, like the next two
     rewards: Floats  # (scenes, actions), where the payoff is told
     ends: Flags
     successors: Memo
@@ -41,7 +42,7 @@ class Scenes(Compiled):
         self.objects, self.actions, self.terms = objects, list(actions), Terms(objects)
         self.layouts, self.contexts, self.effects = OpenSpace(), OpenSpace(), OpenSpace()
         self.effects.index(())
-        self.context_of = np.zeros(0, np.int32)
+        self.context_of = np.zeros(0, np.int64)
         self.rewards, self.ends = np.zeros((0, len(actions))), np.zeros((0, len(actions)), bool)
         self.successors, self.of_state = Memo(), Memo()
         self._steps: dict[tuple[int, int, bool], tuple[Context, list[list[Change]], Context]] = {}
@@ -55,7 +56,7 @@ class Scenes(Compiled):
         if scene is not None:
             return scene
         context = self.contexts.index(self.terms.context(layout))
-        payoffs = [self._payoff(layout, each) for each in self.actions if self.objects.payoff]
+        payoffs = self._payoffs(Scene(self.objects, layout))
         scene = self.layouts.index(layout)
         if scene == len(self.context_of):
             self.context_of = grown(self.context_of, scene + 1024)
@@ -66,12 +67,21 @@ class Scenes(Compiled):
             self.rewards[scene], self.ends[scene] = zip(*payoffs, strict=True)
         return scene
 
-    def _payoff(self, layout: Layout, action: Any) -> tuple[float, bool]:
-        assert self.objects.payoff
-        given = self.objects.payoff(Scene(self.objects, layout), action)
-        if not isinstance(given, tuple) or len(given) != 2:
-            raise StructRLError(f"payoff must give (reward, terminated), not {given!r}.")
-        return number(f"The payoff of {action}", given[0]), bool(given[1])
+    def _payoffs(self, scene: Scene) -> list[tuple[float, bool]]:
+        payoff, payoffs = self.objects.payoff, []
+        for action in self.actions if payoff else ():
+            match given := payoff and payoff(scene, action):
+                case (float() | int() | np.number() as reward, ends) if isfinite(reward):
+                    payoffs.append((float(reward), bool(ends)))
+                case _:
+                    raise StructRLError(
+                        f"The payoff of {action} must be (finite reward, ends), not {given!r}."
+                    )
+        return payoffs
+
+    @inlined
+    def context(self, scene: int) -> int:
+        return int(self.context_of[scene])
 
     @compiled
     def after(self, scene: int, effect: int) -> int:

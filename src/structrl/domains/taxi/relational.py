@@ -1,6 +1,5 @@
 """Taxi in relational states and actions."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -18,11 +17,14 @@ class Errand(NamedTuple):
 def taxi_relational_view(taxi: Taxi) -> RelationalView:
     grid = taxi.map
 
-    @cache
+    known: dict[str, dict[Cell, int]] = {}
+
     def distances(landmark: str) -> dict[Cell, int]:
-        cells = [(x, y) for x in range(grid.width) for y in range(grid.height)]
-        roads = nx.Graph((cell, grid.moved(*cell, move)) for cell in cells for move in MOVES)
-        return dict(nx.single_source_shortest_path_length(roads, grid.landmarks[landmark]))
+        if landmark not in known:
+            cells = [(x, y) for x in range(grid.width) for y in range(grid.height)]
+            roads = nx.Graph((cell, grid.moved(*cell, move)) for cell in cells for move in MOVES)
+            known[landmark] = nx.single_source_shortest_path_length(roads, grid.landmarks[landmark])
+        return known[landmark]
 
     def target(state: Any) -> Any:
         return state.destination if state.passenger == ABOARD else state.passenger

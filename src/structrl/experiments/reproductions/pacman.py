@@ -1,7 +1,7 @@
 """Pac-Man from objects: rules for the ghosts too, and search in place of a table."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,14 +40,26 @@ def share_won(policy: Any, domain: PacMan, games: int, seed: int) -> float:
     return won / games
 
 
-def _one_seed(maze: PacMan, larger: PacMan, seed: int) -> tuple[list[float], float, list[str]]:
-    agent, shares = make_agent("occam-r-max", maze, seed=seed, lookahead=LOOKAHEAD), []
+class Trial(NamedTuple):
+    shares: list[float]  # of games won at each checkpoint, avoiding the unknown
+    optimistic: float  # at the end, still seeking it
+    carried: float
+    rules: list[str]
+
+
+def _one_seed(maze: PacMan, larger: PacMan, seed: int) -> Trial:
+    agent = make_agent("occam-r-max", maze, seed=seed, lookahead=LOOKAHEAD, optimistic_policy=False)
+    shares = []
     for steps in np.diff(CHECKPOINTS, prepend=0).tolist():
         if steps:
             train(agent, maze, steps)
         shares.append(share_won(agent.policy(), maze, GAMES, seed))
-    carried = share_won(agent.carried_to(larger).policy(), larger, GAMES // 2, seed)
-    return shares, carried, agent.rules.lines()
+    return Trial(
+        shares,
+        share_won(agent.carried_to(maze, optimistic_policy=True).policy(), maze, GAMES, seed),
+        share_won(agent.carried_to(larger).policy(), larger, GAMES // 2, seed),
+        agent.rules.lines(),
+    )
 
 
 def _complaint_of_doormax(maze: PacMan, seed: int) -> str:
@@ -61,17 +73,25 @@ def _complaint_of_doormax(maze: PacMan, seed: int) -> str:
 def pacman(setup: Setup) -> Reproduction:
     maze = PacMan()
     runs = setup.over_seeds(partial(_one_seed, maze, PacMan(LARGER)), 3, "occam-r-max")
-    shares = np.array([run[0] for run in runs])
+    shares = np.array([run.shares for run in runs])
     first, last = shares[:, 0].mean(), shares[:, -1].mean()
-    carried = float(np.mean([run[1] for run in runs]))
-    ghosts = sum(any("ghost.x" in line and "probability" in line for line in r[2]) for r in runs)
+    carried = float(np.mean([run.carried for run in runs]))
+    optimistic = float(np.mean([run.optimistic for run in runs]))
+    ghosts = sum(any("ghost.x" in line and "probability" in line for line in r.rules) for r in runs)
     complaint = _complaint_of_doormax(maze, setup.seed)
     claims = [
         Claim(
-            f"After {CHECKPOINTS[-1]:,} steps Occam R-max wins at least 80% of its games",
+            f"After {CHECKPOINTS[-1]:,} steps Occam R-max wins 80%, avoiding the unknown",
             None,
             f"{last:.0%}, from {first:.0%}",
             last >= 0.8,
+        ),
+        Claim(
+            "So does its policy that still seeks the unknown",
+            None,
+            f"{optimistic:.0%}",
+            optimistic >= 0.8,
+            required=False,
         ),
         Claim(
             "It has rules with chances for the ghosts",
@@ -98,7 +118,7 @@ def pacman(setup: Setup) -> Reproduction:
     axes.set(
         xlabel="steps of learning", ylabel="share of games won", title="Pac-Man", ylim=(0, 1.05)
     )
-    north = [line for line in runs[0][2] if line.startswith("north")]
+    north = [line for line in runs[0].rules if line.startswith("north")]
     return Reproduction(
         claims, figure, [Lines("Rules for north", north), Lines("DOORmax", [complaint])]
     )

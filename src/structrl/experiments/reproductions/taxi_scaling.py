@@ -20,6 +20,8 @@ RESTRICTED = "doormax(add_only=True, optimistic_policy=False)"
 MAP_SIZES = ((3, 3), (4, 6), (6, 4), (6, 6), (7, 7))
 KNOWN_AFTER = (1, 2, 3, 5, 8)
 
+Problem = tuple[Taxi, Judge]
+
 
 def random_taxi(width: int, height: int, seed: int) -> Taxi:
     """A map with three to five landmarks, and a wall between a quarter of the neighbours."""
@@ -43,8 +45,7 @@ def _steps(spec: str, domain: Taxi, judge: Judge, seed: int) -> float:
     return steps_to_optimal(agent, domain, judge, seed, MAX_STEPS)[0] or np.inf
 
 
-def _extra_steps(spec: str, small: Any, large: Any, seed: int) -> float:
-    """Each of `small` and `large` is a domain and its judge."""
+def _extra_steps(spec: str, small: Problem, large: Problem, seed: int) -> float:
     agent = make_agent(spec, small[0], seed=seed)
     steps_to_optimal(agent, *small, seed, MAX_STEPS)
     carried = agent.carried_to(large[0])
@@ -70,8 +71,8 @@ def taxi_scaling(setup: Setup) -> Reproduction:
     doormax, occam = counts.values()
     undeclared = mean("occam-r-max", starts[0], 100)
     extra = {
-        spec: np.array(setup.over_seeds(partial(_extra_steps, spec, *problems), 20, spec))
-        for spec, problems in ((OCCAM, starts), ("doormax", probes), (RESTRICTED, probes))
+        spec: np.array(setup.over_seeds(partial(_extra_steps, spec, small, large), 20, spec))
+        for spec, (small, large) in ((OCCAM, starts), ("doormax", probes), (RESTRICTED, probes))
     }
     others = {f"{w}×{h}": judged(random_taxi(w, h, w * h + w)) for w, h in MAP_SIZES}
     maps = {
