@@ -152,7 +152,7 @@ def test_an_error_restores_the_terminal_and_a_picture_stays_text(start, tmp_path
     (tmp_path / "fragile.py").write_text(FRAGILE)
     terminal = start("fragile.py:Fragile", "--against=q-learning")
     terminal.press(b"aa")
-    assert terminal.finish() == 1
+    assert terminal.finish() == 2
     assert "the picture broke" in terminal.text.partition(OWN_SCREEN)[2]
     assert "\x1b]0;" not in terminal.text
 

@@ -35,7 +35,13 @@ GRACE_SECONDS = 0.25  # for ending in good order after Ctrl-C
 @contextlib.contextmanager
 def keeping_stdout_clean(as_json: bool) -> Iterator[None]:
     """With --json, send what a user's domain or agent prints to standard error."""
-    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+    with contextlib.ExitStack() as stack:
+        if as_json:
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+            kept = os.dup(1)  # A C library or a child process writes past Python's stream.
+            stack.callback(os.close, kept)
+            stack.callback(os.dup2, kept, 1)
+            os.dup2(2, 1)
         yield
 
 

@@ -27,13 +27,14 @@ def solve(
         int | None, typer.Option(help="Fail if the method needs more than this.")
     ] = None,
     out: options.Out = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Exact values and policy."""
     from structrl.planning.solve import solve as run
     from structrl.registry.domains import make_domain
 
-    with options.keeping_stdout_clean(as_json):
+    with options.stopping_promptly(), options.keeping_stdout_clean(as_json):
         problem = make_domain(domain)
         best = run(
             problem,
@@ -44,7 +45,7 @@ def solve(
             max_iterations=max_iterations,
         )
     if out is not None:
-        _save(best, out)
+        _save(best, out, overwrite)
     if as_json:
         options.print_json(_document(best, horizon))
     else:
@@ -77,10 +78,11 @@ def _document(best: "Solution", horizon: int | None) -> dict[str, Any]:
     }
 
 
-def _save(best: "Solution", directory: Path) -> None:
+def _save(best: "Solution", directory: Path, overwrite: bool) -> None:
     import numpy as np
 
-    from structrl.files.write import cells_of, write_csv
+    from structrl.core.atomic import write_atomically
+    from structrl.files.write import cells_of, csv_of
 
     if best.plan is not None and best.plan.size > MOST_PLAN_ROWS:
         raise StructRLError(
@@ -89,18 +91,24 @@ def _save(best: "Solution", directory: Path) -> None:
         )
     states, cells = cells_of(best.states, "state"), cells_of(best.actions, "action")
     acts = True if best.has_action is None else best.has_action
-    directory.mkdir(parents=True, exist_ok=True)
     actions = np.where(acts, cells[best.choices], "")
-    write_csv(
-        directory / "solution.csv", {"state": states, "value": best.values, "action": actions}
-    )
+    solution = {"state": states, "value": best.values, "action": actions}
+    files = {directory / "solution.csv": csv_of(solution)}
     if best.plan is not None:
         plan = {
             "step": np.arange(len(best.plan)).repeat(len(states)),
             "state": np.tile(states, len(best.plan)),
             "action": np.where(acts, cells[best.plan], "").ravel(),
         }
-        write_csv(directory / "plan.csv", plan)
+        files[directory / "plan.csv"] = csv_of(plan)
+    for path, content in files.items():
+        if not overwrite and path.exists() and path.read_bytes() != content:
+            raise StructRLError(
+                f"{path} would be overwritten. Choose another directory, or pass --overwrite."
+            )
+    directory.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        write_atomically(path, content)
 
 
 def _print(domain: "Domain", best: "Solution", horizon: int | None) -> None:

@@ -31,7 +31,7 @@ def train(
     from structrl.registry.keeping import train_and_keep
     from structrl.reports.terminal import print_section
 
-    with options.keeping_stdout_clean(as_json):
+    with options.stopping_promptly(), options.keeping_stdout_clean(as_json):
         summary = train_and_keep(
             domain,
             agent,

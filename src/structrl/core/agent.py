@@ -1,9 +1,10 @@
 """What every agent offers."""
 
+import importlib
 import inspect
 import os
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, wraps
 from typing import Any, ClassVar, Self
 
 from structrl.core.domain import Domain
@@ -22,6 +23,11 @@ class Agent:
     name: ClassVar[str] = ""
     needs: ClassVar[tuple[str, ...]] = ()
     settings: dict[str, Any]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("structrl.") and "__init__" in vars(cls):
+            cls.__init__ = _taking_any_domain(cls.__init__)  # type: ignore[method-assign]
 
     def __new__(cls, *domain: Any, **settings: Any) -> Self:
         agent = super().__new__(cls)
@@ -78,6 +84,31 @@ class Agent:
         from structrl.core.saving import save_agent
 
         save_agent(self, path)
+
+
+def _taking_any_domain(constructor: Callable[..., None]) -> Callable[..., None]:
+    """Let a built-in agent take all that `make_domain` takes."""
+
+    @wraps(constructor)
+    def construct(self: Agent, domain: Any, *others: Any, **settings: Any) -> None:
+        if not isinstance(domain, Domain):
+            domain = importlib.import_module("structrl").make_domain(domain)
+        elif type(self).__init__ is construct:
+            domain = domain.as_it_stands()
+        constructor(self, domain, *others, **settings)
+
+    return construct
+
+
+def call_checked(build: Any, *given: Any, **settings: Any) -> Any:
+    """`build(*given, **settings)`, where a setting that is unknown or missing is a named error."""
+    checked_settings(build, settings)
+    try:
+        return build(*given, **settings)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:  # It arose further in.
+            raise
+        raise StructRLError(f"{error}.") from error
 
 
 def checked_settings(build: Any, settings: dict[str, Any]) -> dict[str, Any]:

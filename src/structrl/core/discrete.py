@@ -105,7 +105,8 @@ class DiscreteAgent(Agent, Compiled):
     ) -> None:
         try:
             valid = -inf < reward < inf and 0 < duration < inf
-        except (TypeError, ValueError):
+            reward = float(reward)
+        except (TypeError, ValueError, OverflowError):
             valid = False
         if not valid:
             raise StructRLError(
@@ -206,7 +207,7 @@ class DiscreteAgent(Agent, Compiled):
     def _limit(self, state: int, available: Iterable[Any] | None) -> None:
         if available is None and state not in self._limited:
             return
-        wanted = range(self.n_actions) if available is None else map(self.actions.index, available)
+        wanted = range(self.n_actions) if available is None else self.actions.numbers_of(available)
         own = self._own_actions
         actions = sorted({action for action in wanted if own is None or own[state, action]})
         if not actions:

@@ -1,12 +1,14 @@
 """A decision problem, described once."""
 
+import copy
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from structrl.core.changes import imprint
 from structrl.core.choices import Choices
 from structrl.core.errors import StructRLError, UnsuitableError, number, whole
 from structrl.core.model import PROBABILITY_TOLERANCE, Model
@@ -23,8 +25,8 @@ class Domain:
 
     States and actions are any hashable values. The fields of a NamedTuple, tuple or frozen
     dataclass are the state's variables. Further knowledge comes from methods named after its kind
-    (`parents`, `objects`, `tasks`, `options`). The table is built once, so a domain must not change
-    after its first use.
+    (`parents`, `objects`, `tasks`, `options`). The table is built once, and again if you change
+    a public attribute; an agent that was made before keeps the domain as it was tabled.
     """
 
     actions: Sequence[Any] = ()
@@ -35,6 +37,12 @@ class Domain:
     probes: Sequence[Any] = ()  # the starts on which the leaderboard judges a policy
     enumerable = True  # False: too many states for a table, so they are numbered as they appear
     spec: str | None = None  # what `make_domain` built it from
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for method in ("starts", "states", "outcomes", "available"):
+            if not callable(getattr(cls, method)):
+                raise StructRLError(f"{cls.__name__}.{method} must be a method, made with def.")
 
     def starts(self) -> Iterable[Any] | Mapping[Any, float]:
         """Equally likely first states, or a mapping from each to its probability."""
@@ -88,7 +96,34 @@ class Domain:
         """The table, or None where there can be none. Only solvers and simulators read it."""
         cls = type(self)
         only_sampled = cls.outcomes is Domain.outcomes and cls.sample is not Domain.sample
-        return tabulate(self) if self.enumerable and not only_sampled else None
+        if only_sampled or not self.enumerable:
+            return None
+        model = tabulate(self)
+        self._versions.append((self._settings(), None))
+        return model
+
+    def as_it_stands(self) -> Self:
+        """This domain or, if an attribute has changed since it was tabled, an untabled copy."""
+        if not vars(self).get("_versions"):
+            return self
+        settings = self._settings()
+        for known, version in self._versions:
+            if known == settings:
+                return self if version is None else version
+        fresh = copy.copy(self)
+        for name in _views(type(self)) | {"spec"} | ({"name"} if self.name == self.spec else set()):
+            vars(fresh).pop(name, None)
+        self._versions[1:] = [(settings, fresh)]
+        return fresh
+
+    @cached_property
+    def _versions(self) -> list[tuple[dict[str, Any], Self | None]]:
+        """The settings that the table was built with, then the latest copy with its own."""
+        return []
+
+    def _settings(self) -> dict[str, Any]:
+        derived = _views(type(self)) | {"name", "spec"}
+        return imprint({k: v for k, v in vars(self).items() if k[0] != "_" and k not in derived})
 
     def require_model(self, purpose: str) -> Model:
         if self.model is None:
@@ -158,6 +193,12 @@ class Domain:
     @cached_property
     def _start_distribution(self) -> dict[Any, float]:
         return start_distribution(self.starts())
+
+
+@cache
+def _views(cls: type) -> frozenset[str]:
+    members = (member for base in cls.__mro__ for member in vars(base).items())
+    return frozenset(name for name, value in members if isinstance(value, cached_property))
 
 
 def _draw(distribution: dict[Any, float], rng: np.random.Generator) -> Any:

@@ -56,7 +56,7 @@ def number(
 
 def whole(name: str, value: Any, low: int = 0, high: int = 2**62) -> int:
     """Return `value` as an int from `low` to `high`. A float such as 1e6 counts as whole."""
-    exact = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    exact = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
     if isinstance(value, bool) or not exact:
         raise StructRLError(f"{name} must be a whole number, not {value!r}.")
     checked = int(value)

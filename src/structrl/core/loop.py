@@ -92,7 +92,9 @@ def train(
         )
         return run
     recorder = Recorder(steps, keep_episodes, points)
-    Training(agent, domain, seed).advance(recorder, steps, episodes)
+    training = Training(agent, domain, seed)
+    training.advance(recorder, steps, episodes)
+    getattr(training.simulator, "pause", tuple)()
     return recorder.run()
 
 

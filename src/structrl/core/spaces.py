@@ -71,6 +71,24 @@ class Space(ABC):
     def label(self, index: int) -> str:
         return label_of(self[index])
 
+    def numbers_of(self, chosen: Any) -> list[int]:
+        """The numbers of a collection of items, or those set in a mask such as Gymnasium's."""
+        if isinstance(chosen, str) or not isinstance(chosen, Iterable):
+            raise StructRLError(f"Give a collection of {self.kind}s, such as [{chosen!r}].")
+        items = chosen if isinstance(chosen, np.ndarray) and chosen.ndim else list(chosen)
+        if self._is_mask(items):
+            return list(np.flatnonzero(items).tolist())
+        return list(map(self.index, items))
+
+    def _is_mask(self, items: Any) -> bool:
+        """One flag per item. Of two items, [0, 1] lists both, unless its type is that of masks."""
+        if len(items) != len(self) or not all(
+            isinstance(item, int | np.integer | np.bool_) and item in (0, 1) for item in items
+        ):
+            return False
+        flag_like = isinstance(items[0], bool | np.bool_ | np.int8)
+        return len(set(items)) < len(items) or (flag_like and not isinstance(self[0], bool))
+
     @property
     def variables(self) -> tuple[Variable, ...]:
         """The factored view: empty where items are bare labels."""

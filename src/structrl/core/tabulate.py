@@ -1,5 +1,6 @@
 """Building a domain's table by following its outcomes from the starts."""
 
+import sys
 from array import array
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -7,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from structrl.core.errors import StructRLError, TooLargeError
-from structrl.core.limits import check_size, max_states
+from structrl.core.limits import DEFAULT_MAX_STATES, check_size, max_states
 from structrl.core.model import Model
 from structrl.core.outcome import Exponential, Outcome
-from structrl.core.spaces import ListedSpace, Space, label_of
+from structrl.core.spaces import ListedSpace, Space, fields_of, label_of
 
 if TYPE_CHECKING:
     from structrl.core.domain import Domain
 
 _DIVE_AFTER = 50_000
+_STATES_PER_BYTE = 50  # A state may grow by 100 kB under the usual limit on states.
 
 
 def start_distribution(starts: Iterable[Any] | Mapping[Any, float]) -> dict[Any, float]:
@@ -37,7 +39,7 @@ def merged_outcomes(domain: "Domain", state: Any, action: Any) -> dict[tuple[Any
     """Each distinct (next_state, reward, terminated, duration, rate) with its probability."""
     merged: dict[tuple[Any, ...], float] = {}
     outcomes = domain.outcomes(state, action)
-    if isinstance(outcomes, Outcome):
+    if isinstance(outcomes, Outcome) or not hasattr(outcomes or (), "__iter__"):
         outcomes = [outcomes]
     for given in outcomes or ():
         try:
@@ -151,10 +153,12 @@ class _Reachable(_Rows):
     def fill(self) -> None:
         self.waiting = list(range(len(self.states)))
         self.entered = set(self.waiting)
+        self.first_bytes = _bytes_of(self.states.items[:1])
         for done, index in enumerate(self.waiting):
             if done == _DIVE_AFTER:
                 self.dive(self.states[self.waiting[-1]])
             if done % 1024 == 0:
+                self.check_growth(self.states[index])
                 check_size(self.domain.name, len(self.states), len(self.actions))
             self.expand(index, self.states[index])
         check_size(self.domain.name, len(self.states), len(self.actions))
@@ -168,24 +172,51 @@ class _Reachable(_Rows):
             self.waiting.append(index)
         return index
 
+    def check_growth(self, state: Any) -> None:
+        """A state that holds an endless list would fill the memory long before the limit."""
+        size = _bytes_of(state)
+        if size > 10 * self.first_bytes + max(max_states(), DEFAULT_MAX_STATES) // _STATES_PER_BYTE:
+            raise TooLargeError(
+                f"The states of {self.domain.name} keep growing: one takes {size:,} bytes. Bound "
+                "them, or raise the limit with the environment variable STRUCTRL_MAX_STATES."
+            )
+
     def dive(self, state: Any) -> None:
         """Follow one path of new states: it finds a runaway counter sooner than the table would."""
-        path, known = {state}, self.states.positions
+        # Hashes spare the memory and the garbage collector, but a freed object's own is used again.
+        mark = hash if type(state).__hash__ is not object.__hash__ else lambda each: each
+        path, known = {mark(state)}, self.states.positions
         outcomes, limit = self.domain.outcomes, max_states()
         last = self.actions[0]
         while len(path) <= limit:
+            if len(path) % 1024 == 0:
+                self.check_growth(state)
             available = self.domain.available(state)
             for action in (last, *self.actions) if available is None else available:
                 given = outcomes(state, action)
                 for outcome in [given] if isinstance(given, Outcome) else given:
                     goes_on = outcome[0] > 0 and not (len(outcome) > 3 and outcome[3])
-                    if goes_on and outcome[1] not in path and outcome[1] not in known:
+                    if (
+                        goes_on
+                        and (seen := mark(outcome[1])) not in path
+                        and outcome[1] not in known
+                    ):
                         break
                 else:
                     continue
                 state, last = outcome[1], action
-                path.add(state)
+                path.add(seen)
                 break
             else:
                 return
         check_size(self.domain.name, len(path))
+
+
+def _bytes_of(state: Any) -> int:
+    parts, known = [state], set()
+    for part in parts:
+        inside = part if isinstance(part, tuple | list | frozenset) else fields_of(part).values()
+        new = {id(each): each for each in inside if id(each) not in known}
+        known.update(new)
+        parts += new.values()
+    return sum(map(sys.getsizeof, parts))

@@ -1,5 +1,6 @@
 """A domain from arrays of transitions and rewards."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,9 @@ def from_arrays(
 
     "sas" takes an (S, A, S) array, or a sparse matrix whose row s·A + a holds the pair (s, a).
     "ass" takes an (A, S, S) array, a list of A sparse matrices, or those stacked.
-    `starts` lists states or maps them to probabilities; by default episodes start anywhere.
-    Reaching a state in `terminal` ends the episode. `available` is an (S, A) mask of actions.
+    `starts` lists states, maps them to probabilities or has a float for each; by default episodes
+    start anywhere. Reaching a state in `terminal`, a list or a mask, ends the episode. `available`
+    is an (S, A) mask of actions.
     """
     one_of("layout", layout, ("sas", "ass"))
     rewards = _numbers("rewards", rewards.toarray() if sparse.issparse(rewards) else rewards)
@@ -41,7 +43,7 @@ def from_arrays(
     exists = np.ones(rewards.shape, bool) if available is None else np.array(available, bool)
     if exists.shape != rewards.shape:
         raise StructRLError(f"available must have the shape {rewards.shape}, not {exists.shape}.")
-    exists[[states.index(state) for state in terminal]] = False
+    exists[states.numbers_of(terminal)] = False
     matrix = _pairs_by_states(transitions, layout, n_states, n_actions)
     if not exists.all():
         matrix.data[~np.repeat(exists.ravel(), np.diff(matrix.indptr))] = 0.0
@@ -58,7 +60,7 @@ def from_arrays(
         start_states = np.flatnonzero(goes_on)
         chances = np.full(len(start_states), 1 / max(1, len(start_states)))
     else:
-        distribution = start_distribution(starts)
+        distribution = _start_distribution(starts, states)
         start_states = np.array([states.index(state) for state in distribution])
         chances = _numbers("starts", list(distribution.values()))
     domain = TabledDomain(
@@ -74,8 +76,16 @@ def from_arrays(
             start_probabilities=chances,
         )
     )
-    domain.name, domain.gamma, domain.max_steps = "arrays", gamma, max_steps
+    domain.name, domain.max_steps = "arrays", max_steps
+    domain.gamma = None if gamma is None else domain.checked_gamma(gamma)
     return domain
+
+
+def _start_distribution(starts: Any, states: RangeSpace) -> dict[Any, float]:
+    one_each = isinstance(starts, list | tuple | np.ndarray) and len(starts) == len(states)
+    if one_each and any(isinstance(each, float | np.floating) for each in starts):
+        starts = dict(enumerate(starts))
+    return start_distribution(starts if isinstance(starts, Mapping) else states.numbers_of(starts))
 
 
 def _numbers(name: str, values: Any) -> Any:
@@ -87,12 +97,19 @@ def _numbers(name: str, values: Any) -> Any:
 
 def _pairs_by_states(transitions: Any, layout: str, n_states: int, n_actions: int) -> Any:
     """A copy of the transitions as a sparse matrix with row s·A + a."""
-    if isinstance(transitions, list | tuple) and any(map(sparse.issparse, transitions)):
-        transitions = sparse.vstack(transitions)
-    elif not sparse.issparse(transitions):
-        transitions = _numbers("transitions", transitions)
     flat = n_states * n_actions, n_states
     cube = (n_states, n_actions, n_states) if layout == "sas" else (n_actions, n_states, n_states)
+    in_blocks = isinstance(transitions, list | tuple) or getattr(transitions, "dtype", 0) == "O"
+    if in_blocks and any(map(sparse.issparse, transitions)):
+        # Blocks in the other layout stack to the same shape, with their rows in another order.
+        if wrong := {np.shape(block) for block in transitions} - {cube[1:]}:
+            raise StructRLError(
+                f"In the layout {layout!r} each matrix of a list has the shape {cube[1:]}, not "
+                f'{wrong.pop()}. One matrix per action is layout="ass".'
+            )
+        transitions = sparse.vstack(list(transitions))
+    elif not sparse.issparse(transitions):
+        transitions = _numbers("transitions", transitions)
     if transitions.shape not in (flat, cube):
         raise StructRLError(
             f"With rewards for {n_states} states and {n_actions} actions, {layout!r} transitions "

@@ -15,7 +15,7 @@ from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, one_of, whole
 from structrl.core.loop import train
 from structrl.experiments import lifelong, study_report
-from structrl.experiments.entrants import Entrant, entrants_of
+from structrl.experiments.entrants import Entrant, collected, entrants_of
 from structrl.experiments.scores import COLUMNS, MEASURES, SCORES
 from structrl.experiments.study import Study
 from structrl.experiments.study_file import is_study_file, read_study
@@ -67,7 +67,7 @@ def compare(
         k: v for k, v in (given | {"measure": measure, "score": score}).items() if v is not None
     }
     with contextlib.ExitStack() as stack:
-        command = None
+        command, agents = None, collected(agents)
         if is_study_file(domain):
             command = shell_command(["compare", os.fspath(domain)], options)
             if agents:

@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -106,6 +106,13 @@ class Entrant:
 
 def _depth(trace: Any) -> int:
     return 0 if trace is None else 1 + _depth(trace.tb_next)
+
+
+def collected(agents: Any) -> Any:
+    """A generator, an array or a set of agents as a list, in an order that every process shares."""
+    if isinstance(agents, set | frozenset):
+        return sorted(agents, key=name_of)
+    return list(agents) if isinstance(agents, Iterator | np.ndarray) else agents
 
 
 def listed(agents: Any) -> list[tuple[str, Any]]:

@@ -15,11 +15,12 @@ from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, UnsuitableError, number, whole
 from structrl.core.loop import Training
 from structrl.core.run import Recorder
-from structrl.experiments.entrants import Entrant, Grid, entrants_of, listed
+from structrl.experiments.entrants import Entrant, Grid, collected, entrants_of, listed
 from structrl.experiments.standings import FILES, Leaderboard, Row
 from structrl.experiments.statistics import mean_interval
 from structrl.experiments.store import Result
 from structrl.experiments.trials import Trials, rerun_command, seed_range
+from structrl.planning.exact.problem import NotConvergedError, largest
 from structrl.planning.judge import Judge
 from structrl.planning.solve import solve
 from structrl.registry.domains import make_domain
@@ -52,7 +53,7 @@ def leaderboard(
     """
     with progress("Preparing the domain and the agents"):
         domain, reported = make_domain(domain), seed_range(seed, seeds)
-        max_steps = whole("max_steps", max_steps, 1)
+        max_steps, agents = whole("max_steps", max_steps, 1), collected(agents)
         judge, criterion = make_judge(domain, all_starts, tolerance)
         protocol = {"criterion": criterion, "max_steps": max_steps}
         trial = functools.partial(_trial, judge, max_steps)
@@ -110,7 +111,13 @@ def make_judge(
     tolerance = 0.0 if model.deterministic else tolerance
     quality = f"within {tolerance * 100:g}% of optimal" if tolerance else "optimal"
     where = f"{len(probes)} probes" if on_probes else "every start"
-    optimal = solve(domain, gamma, tolerance=1e-9).values
+    most = largest(model.outcome_rewards(gamma)) * (
+        model.n_states if gamma == 1 else 1 / (1 - gamma)
+    )
+    try:
+        optimal = solve(domain, gamma, tolerance=1e-9).values
+    except NotConvergedError:  # Large values have fewer digits after the point.
+        optimal = solve(domain, gamma, tolerance=max(1e-9, 1e-13 * most)).values
     return Judge(model, gamma, optimal, starts, tolerance), f"steps until {quality} on {where}"
 
 

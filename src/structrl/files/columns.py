@@ -1,22 +1,34 @@
 """Which columns of a model or a log play which part."""
 
+import difflib
 from typing import Any
 
 from structrl.core.errors import StructRLError, unknown_name
 from structrl.files.sheet import Sheet, column_key
 
+DONE = ("done", "isdone", "dones")  # These cover both kinds of end.
 # Each part's spellings as column keys, the best first.
 SPELLINGS = {
-    "state": ("state", "idstatefrom", "statefrom", "fromstate", "observation", "obs", "s"),
-    "action": ("action", "idaction", "a"),
+    "state": (
+        "state",
+        "idstatefrom",
+        "statefrom",
+        "fromstate",
+        "observation",
+        "obs",
+        "s",
+        "states",
+        "observations",
+    ),
+    "action": ("action", "idaction", "a", "actions"),
     "next_state": (
         *("nextstate", "idstateto", "stateto", "tostate", "statenext", "state'"),
-        *("nextobservation", "nextobs", "sp", "s'"),
+        *("nextobservation", "nextobs", "sp", "s'", "nextstates", "nextobservations"),
     ),
-    "reward": ("reward", "r"),
-    "probability": ("probability", "prob", "p"),
-    "terminated": ("terminated", "terminal", "done"),
-    "truncated": ("truncated", "timeout"),
+    "reward": ("reward", "r", "rewards"),
+    "probability": ("probability", "transitionprobability", "probabilities", "proba", "prob", "p"),
+    "terminated": ("terminated", "terminal", "isterminal", "terminals", "terminations", *DONE),
+    "truncated": ("truncated", "timeout", "timeouts", "truncations"),
     "episode": ("episode", "episodeid"),
     "duration": ("duration",),
     "exponential": ("exponential",),
@@ -67,6 +79,7 @@ def find_columns(sheet: Sheet, mapped: dict[str, Any]) -> dict[str, list[int]]:
         if part not in parts and present:
             parts[part] = [position(present[0])]
     _check(sheet, parts)
+    _refuse_misspelt(sheet, keys, parts)
     return {part: positions for part, positions in parts.items() if positions}
 
 
@@ -76,6 +89,22 @@ def _next(key: str, keys: list[str]) -> str:
     if key.startswith("s") and len(key) > 1:
         spellings.append(f"sp{key[1:]}")
     return next((each for each in spellings if key and each in keys), "")
+
+
+def _refuse_misspelt(sheet: Sheet, keys: list[str], parts: dict[str, list[int]]) -> None:
+    """Without its probabilities or its ends a file still loads, as another problem."""
+    used = {position for positions in parts.values() for position in positions}
+    unused = {
+        key: name
+        for i, (key, name) in enumerate(zip(keys, sheet.names, strict=True))
+        if i not in used
+    }
+    for part in ("probability", "terminated", "truncated"):
+        if part not in parts and (near := difflib.get_close_matches(part, unused, 1, 0.85)):
+            raise StructRLError(
+                f"{sheet.source} has a column {unused[near[0]]} and none named {part}. Rename it, "
+                f"or pass {part}=None to leave it out."
+            )
 
 
 def _check(sheet: Sheet, parts: dict[str, list[int]]) -> None:

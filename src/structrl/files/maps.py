@@ -25,9 +25,9 @@ def _numbered_lines(text: str) -> dict[int, str]:
 def read_picture(text: str, source: str, **settings: Any) -> GridWorld:
     """A picture for `GridWorld` in any letter case, below any title, with empty lines skipped."""
     lines = _numbered_lines(text.upper())
+    last_width = len(text.rstrip().removesuffix("```").rstrip().rpartition("\n")[2])
     for number, line in list(lines.items()):
-        is_title = len({letter for letter in line if letter.isalpha()} - set("SGC")) >= 2
-        if line.strip() and not is_title:
+        if line.strip() and not _is_title(line.rstrip(), last_width):
             break
         del lines[number]
     if not lines:
@@ -45,6 +45,12 @@ def read_picture(text: str, source: str, **settings: Any) -> GridWorld:
     except StructRLError as error:
         message = re.sub(r"(?<=[Ll]ine )\d+", lambda n: str(numbers[int(n[0]) - 1]), str(error))
         raise StructRLError(f"{source}: {message}") from error
+
+
+def _is_title(line: str, width: int) -> bool:
+    """A line of the map's width that is mostly cells is a row, with wrong letters in it."""
+    like_a_row = len(line) == width and 2 * sum(map(line.count, "#.SGC")) > len(line)
+    return not like_a_row and len(set(filter(str.isalpha, line)) - set("SGC")) >= 2
 
 
 class Point(NamedTuple):
@@ -87,6 +93,8 @@ class MovingAIMap(GridWorld):
             reaches = np.isin(regions, [regions[cell] for cell in goals])
             settings.setdefault("gamma", 1.0)
         for cell in starts or ():
+            if cell in (goals or ()):
+                raise StructRLError(f"The goal {cell[::-1]} is a start.")
             if not reaches[cell]:
                 raise StructRLError(f"No path leads from the start {cell[::-1]} to the goal.")
         self.cut_off = int(terrain.sum() - reaches.sum())

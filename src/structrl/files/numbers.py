@@ -34,6 +34,8 @@ def to_floats(cells: list[str], mark: str | None) -> Floats:
 
 
 def _to_float(cell: str, mark: str | None) -> float:
+    if "_" in cell:  # Python would read 1_5 as 15.
+        return math.nan
     try:
         if mark == "." or "." not in cell:
             return float(cell.replace(",", ".") if mark == "," else cell)

@@ -16,7 +16,7 @@ from structrl.core.arrays import Flags, Floats, Ints
 from structrl.core.errors import one_of
 from structrl.core.limits import check_size
 from structrl.core.spaces import ListedSpace, label_of
-from structrl.files.columns import find_columns
+from structrl.files.columns import DONE, find_columns
 from structrl.files.sheet import Column, Sheet, column_key
 
 _NUMERIC = ("probability", "reward", "duration", "reward_rate", "start_probability")
@@ -54,10 +54,8 @@ class Transitions:
         for position in (*self.parts["state"], *self.parts["action"]):
             sheet.refuse(sheet.column(position).empty, position, "")
         self.terminated, self.truncated = self.flags("terminated"), self.flags("truncated")
-        if any(
-            column_key(sheet.names[each]) == "done" for each in self.parts.get("terminated", ())
-        ):
-            self.terminated &= ~self.truncated  # "Done" covers both kinds of end.
+        if any(column_key(sheet.names[each]) in DONE for each in self.parts.get("terminated", ())):
+            self.terminated &= ~self.truncated
         present = [part for part in _NUMERIC if part in self.parts]
         mark = None if decimal is None else one_of("decimal", decimal, ".,")
         columns = sheet.numbers([self.parts[part][0] for part in present], mark)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from structrl.core.atomic import write_atomically
-from structrl.core.errors import StructRLError
+from structrl.core.errors import StructRLError, flag, number
 from structrl.core.spaces import fields_of, label_of
 from structrl.files.columns import known_keys
 from structrl.files.labels import to_cell
@@ -43,22 +43,25 @@ def cells_of(items: Iterable[Any], kind: str) -> Any:
 
 
 def write_csv(path: str | os.PathLike[str], columns: dict[str, Any]) -> None:
+    write_atomically(path, csv_of(columns))
+
+
+def csv_of(columns: dict[str, Any]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(columns)
+    writer.writerow(map(to_cell, columns))
     writer.writerows(zip(*(np.asarray(each).tolist() for each in columns.values()), strict=True))
     content = text.getvalue()
     # A spreadsheet takes text for UTF-8 only after a byte-order mark.
-    write_atomically(path, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig")
 
 
-def write_log(steps: Sequence[Sequence[Any]], path: str | os.PathLike[str]) -> None:
+def write_log(steps: Iterable[Sequence[Any]], path: str | os.PathLike[str]) -> None:
     """Replace `path` with these steps, each the arguments of `observe`. Variables get columns."""
-    if not steps:
+    rows = list(map(_checked_step, steps))
+    if not rows:
         raise StructRLError("A log needs at least one step.")
-    state, action, reward, next_state, terminated, truncated, duration = zip(
-        *(Step(*step) for step in steps), strict=True
-    )
+    state, action, reward, next_state, terminated, truncated, duration = zip(*rows, strict=True)
     variables = {
         name: np.split(cells_of(values, "state"), 2)
         for name, values in _variables([*state, *next_state]).items()
@@ -72,6 +75,15 @@ def write_log(steps: Sequence[Sequence[Any]], path: str | os.PathLike[str]) -> N
         "truncated": truncated,
     }
     write_csv(path, columns | ({"duration": duration} if set(duration) != {1.0} else {}))
+
+
+def _checked_step(given: Any) -> Step:
+    if not isinstance(given, tuple | list) or not 4 <= len(given) <= len(Step._fields):
+        raise StructRLError(f"A step is (state, action, reward, next_state, ...), not {given!r}.")
+    step = Step(*given)
+    ends = flag("terminated", step.terminated), flag("truncated", step.truncated)
+    reward, duration = number("A reward", step.reward), number("A duration", step.duration)
+    return Step(step.state, step.action, reward, step.next_state, *ends, duration)
 
 
 def _variables(states: list[Any]) -> dict[str, list[Any]]:

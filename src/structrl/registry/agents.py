@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from structrl.core.agent import call_checked
 from structrl.core.errors import StructRLError, unknown_name
 from structrl.registry.domains import make_domain
 from structrl.registry.families import AGENTS
@@ -26,4 +27,4 @@ def resolve_agent(agent: Any) -> tuple[Any, dict[str, Any]]:
 def make_agent(agent: Any, domain: Any, **settings: Any) -> Any:
     """Build `agent` (a spec such as "r-max(known_after=5)", `file.py:Class` or a class)."""
     build, in_spec = resolve_agent(agent)
-    return build(make_domain(domain), **(in_spec | settings))
+    return call_checked(build, make_domain(domain), **(in_spec | settings))

@@ -32,8 +32,11 @@ def load_user_code(name: str) -> Any:
             sys.path.append(str(path.parent))
         try:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
+        except BaseException as error:
             del sys.modules[key]
+            if isinstance(error, SyntaxError):
+                where = f"{error.filename or file}, line {error.lineno}"
+                raise StructRLError(f"{where}: {error.msg}.") from error
             raise
     names = vars(sys.modules[key])
     if attribute not in names:

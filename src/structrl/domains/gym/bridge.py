@@ -26,10 +26,10 @@ class GymDomain(Domain):
     """Runs on the environment's table `P` where that is known to be the truth, and else live."""
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        self.env = env
+        self.env, self.layers = env, list(_layers(env))
         self.name = type(env.unwrapped).__name__ if env.spec is None else env.spec.id
         limits = [
-            layer._max_episode_steps for layer in _layers(env) if type(layer) is wrappers.TimeLimit
+            layer._max_episode_steps for layer in self.layers if type(layer) is wrappers.TimeLimit
         ]
         self.max_steps = min(limits, default=None)
         self.driver: Simulator | None = None  # the simulator that last moved the environment
@@ -54,14 +54,14 @@ class GymDomain(Domain):
         return f"{self.name} can only be stepped live: {self._distrust()}"
 
     def _distrust(self) -> str:
-        *layers, inner = _layers(self.env)
+        *layers, inner = self.layers
         if type(inner) not in _TRUE_TABLES:
             has_table = hasattr(inner, "P")
             return "its table P may not match its steps" if has_table else "it has no table"
         for layer in layers:
             if type(layer) not in _HARMLESS_WRAPPERS:
                 return f"the wrapper {type(layer).__name__} may change what its table P says"
-        if any({"step", "reset"} & vars(layer).keys() for layer in _layers(self.env)):
+        if any({"step", "reset"} & vars(layer).keys() for layer in self.layers):
             return "its step or reset has been replaced"
         if getattr(inner, "fickle_passenger", False):
             return "its table P leaves out the fickle passenger"
@@ -71,7 +71,7 @@ class GymDomain(Domain):
 
     def _identity(self) -> str:
         """The same whether the environment came from a spec or was passed in."""
-        kinds = [type(each) for each in _layers(self.env)]
+        kinds = [type(each) for each in self.layers]
         names = [kind.__name__ for kind in kinds if kind not in _HARMLESS_WRAPPERS]
         spec = self.env.unwrapped.spec
         given = {} if spec is None else spec.kwargs

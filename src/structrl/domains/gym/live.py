@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from structrl.core.changes import imprint
 from structrl.core.errors import StructRLError
 from structrl.core.rng import derive_seed
 from structrl.core.simulators import Simulator, Step
@@ -25,6 +26,9 @@ class LiveSimulator(Simulator):
         self.started = False
         self.generator: Any = None  # the environment's, before the last reset but the first
         self.taken = array("i")
+        self.left_as: Any = (
+            None  # the imprints of the environment's layers when the user got it back
+        )
 
     def start(self) -> int:
         if self.started:
@@ -33,13 +37,24 @@ class LiveSimulator(Simulator):
         return self._reset()
 
     def _reset(self) -> int:
-        observation, _ = self.env.reset(seed=self.seed if self.generator is None else None)
-        return self.states.index(observation)
+        result = self.env.reset(seed=self.seed if self.generator is None else None)
+        if not (isinstance(result, tuple) and len(result) == 2):
+            raise StructRLError(
+                f"The reset of {self.domain.name} must return (observation, info), not {result!r}."
+            )
+        return self.states.index(result[0])
 
     def step(self, state: int, action: int) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(self.actions[action])
+        result = self.env.step(self.actions[action])
         self.taken.append(action)
-        reward, duration = float(reward), float(info.get("duration", 1.0))
+        try:
+            observation, reward, terminated, truncated, info = result
+            reward, duration = float(reward), float(info.get("duration", 1.0))
+        except (TypeError, ValueError, AttributeError) as error:
+            raise StructRLError(
+                f"The step of {self.domain.name} must return (observation, reward, terminated, "
+                f"truncated, info), with numbers for the reward and any duration, not {result!r}."
+            ) from error
         if not (math.isfinite(reward) and 0 < duration < math.inf):
             raise StructRLError(
                 f"{self.domain.name} gave the reward {reward} and the duration {duration} for "
@@ -47,8 +62,18 @@ class LiveSimulator(Simulator):
             )
         return self.states.index(observation), reward, bool(terminated), bool(truncated), duration
 
+    def pause(self) -> None:
+        self.left_as = self._imprints()
+
+    def _imprints(self) -> list[dict[str, Any]]:
+        # Gymnasium's tables never change, and they are large.
+        own = ({k: v for k, v in vars(each).items() if k != "P"} for each in self.domain.layers)
+        return list(map(imprint, own))
+
     def resume(self) -> None:
-        moved, self.domain.driver = self.domain.driver is not self, self
+        by_user = self.left_as is not None and self.left_as != self._imprints()
+        moved = by_user or self.domain.driver is not self
+        self.domain.driver, self.left_as = self, None
         if not (moved and self.started):
             return
         if self.generator is not None:

@@ -66,7 +66,7 @@ class Taxi(Domain):
         start_at_destination: bool = True,
         max_steps: int | None = 100,
     ) -> None:
-        if size not in PICTURES or (map is not None and size != 5):
+        if size not in tuple(PICTURES) or (map is not None and size != 5):
             raise StructRLError(f"Give a size of 5 or 10, or else a map; not size={size!r}.")
         if map is None:
             self.map = parse_map(PICTURES[size])
