@@ -12,7 +12,7 @@ from structrl.planning.judge import Judge
 from structrl.registry.agents import make_agent
 from structrl.reports.figures import new_figure
 
-SIZES = (4, 6, 8, 10, 12)
+SIZES = (4, 6, 8, 10)
 RELEVANT = 3
 AGENTS = {"doormax": "doormax", "occam-r-max": "occam-r-max(deterministic=True)"}
 

@@ -14,7 +14,7 @@ from structrl.experiments.statistics import mean_band
 from structrl.registry.agents import make_agent
 from structrl.reports.figures import draw_bands, new_figure
 
-CHECKPOINTS = (0, 250, 500, 1000, 2000)
+CHECKPOINTS = (0, 250, 500, 1000)
 GAMES = 10
 LOOKAHEAD = 300
 LARGER = """
