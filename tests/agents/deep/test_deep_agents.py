@@ -18,6 +18,7 @@ SMALL_HIRO = "hiro(warm_up=80, replay=2000, batch=8, lower_batch=8, envs=2, eval
 SMALL_MLSH = (
     "mlsh(tasks=4, envs_per_task=4, period=2, decisions=8, warm_up=4, joint=2, alpha=0.005)"
 )
+SMALL_FUN = "fun(width=32, envs=8, rollout=16, horizon=5, hide_from_worker=[0], evaluate_every=0)"
 TD3 = "td3(warm_up=200, replay=5000, tau=0.2, batch=32, width=16, evaluate_every=0)"
 
 
@@ -84,7 +85,7 @@ class SampledCorridor(Corridor):
     ("spec", "name"),
     [
         (f"ppo({SMALL}, lstm=True)", "t-maze"),
-        (f"fun({SMALL}, horizon=3)", "t-maze"),
+        (SMALL_FUN, "t-maze"),
         (f"deep-option-critic({SMALL})", "t-maze"),
         (SMALL_HIRO, "point-maze"),
     ],
@@ -136,6 +137,37 @@ def test_td3_bootstraps_through_a_time_limit_only(terminates, value):
     srl.train(agent, domain, 4000)
     state = np.ones(1, np.float32)
     assert agent.state.nets.critics(state, agent.policy()(state))[0] == approx(value, rel=0.05)
+
+
+@pytest.mark.parametrize("spec", [f"ppo({SMALL})", f"deep-option-critic({SMALL})", SMALL_MLSH])
+def test_the_on_policy_critics_bootstrap_through_a_time_limit(spec):
+    class Steady(Corridor):
+        def outcomes(self, state, action):
+            return [(1.0, state, 1.0, False)]
+
+    domain = Steady()
+    agent = srl.make_agent(spec, domain)
+    srl.train(agent, domain, 200 * agent.learner.round_steps)
+    nets = agent.state.weights
+    nets = nets.subpolicies[0] if agent.meta_learns else getattr(nets, "options", nets)
+    value = nets.critic(agent.senses.encode(2)).max() * agent.state.scale.unit
+    assert value == approx(10, rel=0.05)
+
+
+def test_only_the_managers_goals_carry_the_cue_to_the_worker():
+    agent = srl.make_agent(SMALL_FUN, "t-maze")
+    srl.train(agent, "t-maze", 100_000)
+    assert agent.evaluate(srl.TMaze()).success == 1
+    assert agent.evaluate(srl.TMaze(misleading=True)).success == 0
+
+    @jax.jit
+    def logits(goal):
+        step = np.zeros((1, 1, 3), "f"), None, np.ones((1, 1), bool), goal[None, None]
+        thought, _ = agent.state.weights.unroll(agent.learner.blank_memory(1), *step, True)
+        return thought.output.ravel()
+
+    goal = np.eye(32, dtype="f")[0]
+    assert logits(goal).any() and (logits(goal) == -logits(-goal)).all()
 
 
 def test_a_loss_that_is_not_finite_stops_training():
@@ -212,6 +244,15 @@ def test_mlsh_warms_up_resets_its_masters_and_specialises(tmp_path):
         agent.task_changed()
         srl.train(agent, Corridor(goal), 4 * 256)
         assert agent.policy()(2) == way
+
+
+def test_most_seeds_of_mlsh_send_one_subpolicy_each_way():
+    tasks, ways = srl.Tasks([Corridor(0), Corridor(4)]), []
+    for seed in range(10):
+        agent = srl.make_agent(SMALL_MLSH, tasks, seed=seed)
+        srl.train(agent, tasks, 20 * 6 * 256)
+        ways.append(len({agent.subpolicy(index)(2) for index in range(2)}))
+    assert ways.count(2) >= 8, ways
 
 
 def test_hiro_holds_its_target_for_a_period():

@@ -1,6 +1,6 @@
 """Proximal policy optimisation, with or without an LSTM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -12,7 +12,7 @@ from structrl.agents.deep.descent import Epochs, blank_moments
 from structrl.agents.deep.learner import Learner, Seen, Steps, by_lane, flattened
 from structrl.agents.deep.returns import Scale
 from structrl.core.domain import Domain
-from structrl.core.errors import flag, whole
+from structrl.core.errors import flag, number, whole
 from structrl.core.worlds import Array
 
 
@@ -84,8 +84,8 @@ class PPO(DeepAgent):
     the generalised advantage, with λ = `trace`.
 
     Schulman, Wolski, Dhariwal, Radford and Klimov (2017). It is told nothing. With `lstm` the actor
-    and the critic each begin with one. Departure: rewards are divided by the typical return where
-    that exceeds 1.
+    and the critic each begin with one, which learns at `lstm_alpha`. Departure: rewards are divided
+    by the typical return where that exceeds 1.
     """
 
     name = "ppo"
@@ -98,6 +98,7 @@ class PPO(DeepAgent):
         gamma: float | None = None,
         alpha: float = 0.002,
         lstm: bool = False,
+        lstm_alpha: float = 0.0002,
         width: int = 64,
         trace: float = 0.9,
         clip: float = 0.2,
@@ -112,12 +113,15 @@ class PPO(DeepAgent):
         super().__init__(domain, seed, gamma, evaluate_every, evaluation_episodes)
         basics = self.basics(envs, whole("rollout", rollout, 1))
         rows = basics[-2] * (1 if flag("lstm", lstm) else basics[-1])
+        passes = Epochs.checked(alpha, epochs, minibatches, rows)
+        slow = number("lstm_alpha", lstm_alpha, 0.0, above=True)
+        tower = Tower._make((passes.rate, slow if lstm else None, passes.rate))
         self.begin(
             _Learner(
                 *basics,
                 whole("width", width, 1, 4096),
                 bool(lstm),
                 Objective.checked(trace, clip, entropy),
-                Epochs.checked(alpha, epochs, minibatches, rows),
+                replace(passes, rate=ActorCritic(tower, tower, passes.rate)),
             )
         )

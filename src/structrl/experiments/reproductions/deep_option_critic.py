@@ -76,11 +76,12 @@ def deep_option_critic(setup: Setup) -> Reproduction:
         ),
     ]
     figure, panels = new_figure(2, size=(5.0, 4.0))
-    steps, measures = np.linspace(0, ROOMS_STEPS, POINTS + 1)[1:], ("episode", "option")
+    steps, measures = np.linspace(0, ROOMS_STEPS, POINTS + 1)[1:] / 1000, ("episode", "option")
     for column, (axes, measure) in enumerate(zip(panels, measures, strict=True)):
         bands = {f"cost {c:g}": (steps, *mean_band(v[..., column])) for c, v in curves.items()}
         draw_bands(axes, bands, least if measure == "episode" else None)
-        axes.set(title="Four rooms", xlabel="steps", ylabel=f"steps per {measure}", yscale="log")
+        axes.set(title="Four rooms", xlabel="thousands of steps", ylabel=f"steps per {measure}")
+        axes.set_ylim(0, 4 * least)
     rows = [[cost, *row] for cost, row in zip(COSTS, final.round(1).tolist(), strict=True)]
     columns = ["deliberation cost", "steps per episode", "steps per option"]
     return Reproduction(claims, figure, [Table("Four rooms, at the end", columns, rows)])
