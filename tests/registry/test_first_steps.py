@@ -121,6 +121,20 @@ def test_a_state_that_grows_for_ever_is_refused_before_it_fills_the_memory():
         srl.solve(Diary())
 
 
+def test_too_many_states_are_refused_before_the_starts_are_listed(monkeypatch):
+    monkeypatch.setenv("STRUCTRL_MAX_STATES", "100")
+    with pytest.raises(srl.TooLargeError, match="500 states"):
+        srl.solve(type("Large", (srl.Taxi,), {"starts": lambda _: 1 / 0}))
+    with pytest.raises(srl.TooLargeError, match="starts has at least 101"):
+        srl.solve(type("Endless", (Shop,), {"starts": lambda _: itertools.count()}))
+
+
+def test_a_set_of_outcomes_is_numbered_whatever_the_hash_seed():
+    outcomes = {(0.125, name, 0.0, True) for name in "hgfedcba"}
+    domain = type("Dice", (Shop,), {"outcomes": lambda *_: outcomes})()
+    assert list(domain.state_space) == [0, *"abcdefgh"]
+
+
 def test_starts_as_an_attribute_are_refused():
     with pytest.raises(srl.StructRLError, match=r"Mine\.starts must be a method"):
         type("Mine", (Shop,), {"starts": [0]})
@@ -140,6 +154,7 @@ def test_numpy_values_in_settings_leave_a_spec_that_rebuilds(tmp_path):
         ("FrozenLake-v1(is_slippery='false')", "Write is_slippery=False"),
         ("FrozenLake-v1(desc=['SF', 'F'])", "Gymnasium cannot make"),
         ("taxi(size=[5])", "size of 5 or 10"),
+        ("two-queues(capacity=100000)", "the limit is"),
         ("c:missing.csv", "Cannot read c:missing.csv"),
         ("x" * 5000, "Unknown domain"),
     ],

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,13 @@ from structrl.core.model import PROBABILITY_TOLERANCE, Model
 from structrl.core.outcome import Outcome
 from structrl.core.simulators import SampledSimulator, Simulator, TableSimulator
 from structrl.core.spaces import ListedSpace, OpenSpace, Space, label_of
-from structrl.core.tabulate import in_fixed_order, merged_outcomes, start_distribution, tabulate
+from structrl.core.tabulate import (
+    bounded,
+    in_fixed_order,
+    merged_outcomes,
+    start_distribution,
+    tabulate,
+)
 
 DEFAULT_GAMMA = 0.99
 
@@ -150,7 +156,7 @@ class Domain:
         states = self.states() if self.enumerable else None
         if states is None:
             return OpenSpace()
-        return states if isinstance(states, Space) else ListedSpace(in_fixed_order(states))
+        return states if isinstance(states, Space) else bounded(self.name, states, "state")
 
     @property
     def can_end(self) -> bool:
@@ -195,8 +201,7 @@ class Domain:
         return start_distribution(self.starts())
 
 
-@cache
-def _views(cls: type) -> frozenset[str]:
+def _views(cls: Any) -> frozenset[str]:
     members = (member for base in cls.__mro__ for member in vars(base).items())
     return frozenset(name for name, value in members if isinstance(value, cached_property))
 

@@ -2,7 +2,8 @@
 
 import sys
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def start_distribution(starts: Iterable[Any] | Mapping[Any, float]) -> dict[Any,
         return {state: chance for state, chance in starts.items() if chance != 0}
     if isinstance(starts, str) or hasattr(starts, "_fields") or not isinstance(starts, Iterable):
         raise StructRLError(f"starts() must give a collection of states, such as [{starts!r}].")
-    states = ListedSpace(in_fixed_order(starts), "start")
+    states = bounded("The collection of starts", starts, "start")
     return {state: 1 / len(states) for state in states}
 
 
@@ -38,9 +39,11 @@ def in_fixed_order(items: Iterable[Any]) -> list[Any]:
 def merged_outcomes(domain: "Domain", state: Any, action: Any) -> dict[tuple[Any, ...], float]:
     """Each distinct (next_state, reward, terminated, duration, rate) with its probability."""
     merged: dict[tuple[Any, ...], float] = {}
-    outcomes = domain.outcomes(state, action)
+    outcomes: Any = domain.outcomes(state, action)
     if isinstance(outcomes, Outcome) or not hasattr(outcomes or (), "__iter__"):
         outcomes = [outcomes]
+    elif isinstance(outcomes, set | frozenset):
+        outcomes = in_fixed_order(outcomes)
     for given in outcomes or ():
         try:
             outcome = given if type(given) is Outcome else Outcome(*given)
@@ -61,15 +64,13 @@ def merged_outcomes(domain: "Domain", state: Any, action: Any) -> dict[tuple[Any
 
 def tabulate(domain: "Domain") -> Model:
     """The table over `domain.states()`, or else over the states that the starts can reach."""
+    listed, actions = domain.states(), domain.action_space
+    if listed is not None:
+        listed = listed if isinstance(listed, Space) else bounded(domain.name, listed, "state")
+        check_size(domain.name, len(listed), len(actions))
     starts = start_distribution(domain.starts())
-    listed = domain.states()
-    actions = domain.action_space
-    if listed is None:
-        states: Space = ListedSpace(starts)
-        rows: _Rows = _Reachable(domain, states)
-    else:
-        states = listed if isinstance(listed, Space) else _bounded(domain, listed)
-        rows = _Rows(domain, states)
+    states = ListedSpace(starts) if listed is None else listed
+    rows = (_Reachable if listed is None else _Rows)(domain, states)
     rows.fill()
     if not len(states):
         raise StructRLError(f"{domain.name} has no states: define starts() or states().")
@@ -96,12 +97,10 @@ def tabulate(domain: "Domain") -> Model:
     )
 
 
-def _bounded(domain: "Domain", states: Iterable[Any]) -> ListedSpace:
-    if not isinstance(states, set | frozenset):
-        states = [state for state, _ in zip(states, range(max_states() + 1), strict=False)]
-    items = in_fixed_order(states)
-    check_size(domain.name, len(items))
-    return ListedSpace(items)
+def bounded(owner: str, states: Iterable[Any], kind: str) -> ListedSpace:
+    sized = states if isinstance(states, Collection) else list(islice(states, max_states() + 1))
+    check_size(owner, len(sized))
+    return ListedSpace(in_fixed_order(sized), kind)
 
 
 class _Rows:
@@ -116,7 +115,6 @@ class _Rows:
         self.terminated, self.exponential = array("b"), array("b")
 
     def fill(self) -> None:
-        check_size(self.domain.name, len(self.states), len(self.actions))
         for index, state in enumerate(self.states):
             self.expand(index, state)
 
@@ -184,7 +182,8 @@ class _Reachable(_Rows):
     def dive(self, state: Any) -> None:
         """Follow one path of new states: it finds a runaway counter sooner than the table would."""
         # Hashes spare the memory and the garbage collector, but a freed object's own is used again.
-        mark = hash if type(state).__hash__ is not object.__hash__ else lambda each: each
+        by_identity: Any = object.__hash__
+        mark = (lambda each: each) if type(state).__hash__ is by_identity else hash
         path, known = {mark(state)}, self.states.positions
         outcomes, limit = self.domain.outcomes, max_states()
         last = self.actions[0]
@@ -213,7 +212,7 @@ class _Reachable(_Rows):
 
 
 def _bytes_of(state: Any) -> int:
-    parts, known = [state], set()
+    parts, known = [state], set[int]()
     for part in parts:
         inside = part if isinstance(part, tuple | list | frozenset) else fields_of(part).values()
         new = {id(each): each for each in inside if id(each) not in known}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from structrl.core.domain import Domain
 from structrl.core.errors import number, whole
+from structrl.core.limits import check_size
 from structrl.core.outcome import Exponential, Outcome
 
 
@@ -33,6 +34,7 @@ class TwoQueues(Domain):
         discount_rate: float = 0.1,
     ) -> None:
         self.capacity = whole("capacity", capacity, 1)
+        check_size("This pair of queues", (self.capacity + 1) ** 2, len(self.actions))
         self.arrival_rate = number("arrival_rate", arrival_rate, 0.0, above=True)
         self.first_rate = number("first_rate", first_rate, 0.0, above=True)
         self.second_rate = number("second_rate", second_rate, 0.0, above=True)

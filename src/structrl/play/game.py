@@ -21,6 +21,7 @@ from structrl.registry.loading import load_agent
 from structrl.reports.terminal import printable
 
 WATCHED_STEPS = 200  # per episode, where the domain has no time limit
+MOST_RIVAL_RUNS = 10_000
 
 
 def play(
@@ -34,7 +35,8 @@ def play(
     record: Sequence[Path] = (),
 ) -> Iterator[Section]:
     """Let a person play until the first win. Yields what to print, as soon as it is known."""
-    domain, seeds, seed = make_domain(domain), whole("seeds", seeds, 1), whole("seed", seed)
+    seeds, seed = whole("seeds", seeds, 1, MOST_RIVAL_RUNS), whole("seed", seed)
+    domain = make_domain(domain)
     picture, bindings = picture_of(domain, disguised), bind_keys(domain, shuffle, seed)
     view = View(picture, disguised, legend(bindings, disguised, shuffle))
     rivals, goal = rivals_for(domain, against), Goal(domain)

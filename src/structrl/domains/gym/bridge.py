@@ -75,7 +75,7 @@ class GymDomain(Domain):
         names = [kind.__name__ for kind in kinds if kind not in _HARMLESS_WRAPPERS]
         spec = self.env.unwrapped.spec
         given = {} if spec is None else spec.kwargs
-        plain = str | int | float | list | tuple
+        plain = str, int, float, list, tuple
         settings = {k: v for k, v in given.items() if isinstance(v, plain) and k != "render_mode"}
         spaces = self.env.observation_space, self.env.action_space
         return f"{names} {sorted(settings.items())} {spaces}"
