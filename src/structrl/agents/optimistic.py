@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from structrl.core.arrays import Floats
-from structrl.core.compiling import compiled
+from structrl.core.compiling import compiled, inlined
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
 from structrl.core.knowledge import Optimism
@@ -75,13 +75,31 @@ class OptimisticAgent(DiscreteAgent):
         truncated: bool,
         duration: float,
     ) -> None:
+        self.absorb(state, action, reward, next_state, terminated, truncated, duration)
+        # Planning now, and not at the next query, keeps queries from changing what follows.
+        self.catch_up()
+
+    @inlined
+    def absorb(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        truncated: bool,
+        duration: float,
+    ) -> None:
+        """Learn without planning, as from a log. `catch_up` then plans once."""
         if reward > self.best_reward:
             self._raise_optimism(reward)
         node = self.learner.locate(self.planner, state)
         next_node = self.learner.locate(self.planner, next_state)
         discount = discount_over(self.gamma, duration)
         self.learner.learn(self.planner, node, action, reward, next_node, terminated, discount)
-        # Planning now, and not at the next query, keeps queries from changing what follows.
+
+    @inlined
+    def catch_up(self) -> None:
         self.planner.plan(self.learner)
 
     def _raise_optimism(self, reward: float) -> None:

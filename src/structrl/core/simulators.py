@@ -48,6 +48,9 @@ class Simulator(Compiled):
     def resume(self) -> None:
         """Called before each stretch of steps, in case the world was moved in between."""
 
+    def pause(self) -> None:
+        """Called after each stretch of steps."""
+
     def snapshot(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("state", "episode_length", "episode_return")}
 
