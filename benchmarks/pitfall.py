@@ -26,7 +26,7 @@ def speed():
     show(f"A jump of {FRAMES} frames", ["", "ms", "ratio"], rows)
 
 
-def onward(seeds=3, actions=80):
+def onward(seeds=3, actions=50):
     rows = []
     for seed in range(seeds):
         start = time.process_time()

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from structrl.core.explanation import Lines, Table
+from structrl.core.explanation import Lines, Section, Table
 from structrl.domains.atari.console import Console
 from structrl.domains.atari.pitfall import Pitfall
 from structrl.domains.atari.sprites import Eye
@@ -51,7 +51,7 @@ def run(setup: Setup) -> Reproduction:
     results = dict(zip(ROWS, map(list, zip(*by_seed, strict=True)), strict=True))
     shown = next((each for each in results[MAIN] if each.learned), results[MAIN][0])
     route = ", ".join(move.action for move in shown.route)
-    sections = [
+    sections: list[Section] = [
         _table(results),
         Lines("Why DOORmax stopped (positions are Harry's)", _causes(results)),
         Lines("Told", shown.told),

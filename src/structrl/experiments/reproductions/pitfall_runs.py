@@ -75,7 +75,7 @@ def learn(spec: str, terms: str, seed: int, more_actions: int | None = None) -> 
 
 def follow(policy: Callable[[Sight], str], console: Console, frames: float) -> list[Move]:
     """One episode, which is given up after so many frames."""
-    state, route = console.begin(), []
+    state, route = console.begin(), list[Move]()
     while frames >= 0 and len(route) < console.game.step_limit:
         action = policy(state)
         turn = console.play(action)
