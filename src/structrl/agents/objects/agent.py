@@ -103,6 +103,11 @@ class ObjectAgent(OptimisticAgent):
         for root in roots:
             self.acting.values(scenes.number(scenes.from_data(root)))
 
+    @property
+    def is_compiled(self) -> bool:
+        """The compiled loop calls `choose` and `learn` back, which is faster than Python's."""
+        return True
+
     def viewpoint(self, at_least: int = 1) -> Viewpoint:
         planner = ForwardSearch(
             self.n_actions, self.gamma, self._unknown_worth, self.lookahead, at_least

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from structrl.agents.objects.agent import ObjectAgent
@@ -9,9 +10,11 @@ from structrl.agents.objects.effects import (
     ADD,
     SET,
     Change,
+    Effect,
     JointEffect,
     Operation,
     Step,
+    Values,
     attribute_name,
     difference,
     is_number,
@@ -27,6 +30,7 @@ from structrl.core.spaces import Space, label_of
 
 # For each surviving type of effect, the pattern (terms that matter, their values) of each operand.
 Types = dict[str, dict[Any, tuple[int, int]]]
+REMEMBERED = 2**14
 
 
 class BrokenAssumptionError(UnsuitableError):
@@ -45,12 +49,14 @@ class DoormaxRules:
         # Whether an object exists comes first: if it vanishes, the rest does not matter.
         sizes = [len(kind._fields) for kind in objects.classes]
         self.orders = [[size, *range(size)] for size in sizes] + [[0]]
+        self.classes = [*objects.classes, None]  # None is the scene as a whole
         self.types: list[list[dict[int, Types]]] = [
             [{attribute: {ADD: {}, SET: {}} for attribute in order} for order in self.orders]
             for _ in self.actions
         ]
         self.failures: list[dict[Context, list[list[Change]]]] = [{} for _ in self.actions]
         self.payoffs: dict[tuple[Context, int, Context], tuple[float, float]] = {}
+        self._listed: dict[tuple[int, int], list[tuple[int, int, Operation]]] = {}
 
     def forecast(self, context: Context, action: int) -> list[tuple[JointEffect, float]] | None:
         if context in self.failures[action]:
@@ -58,21 +64,24 @@ class DoormaxRules:
         joint = []
         for kind, vectors in enumerate(context):
             for position, vector in enumerate(vectors):
-                effect: list[Operation] = []
-                for attribute, types in self.types[action][kind].items():
-                    covering = _covering(attribute, types, vector)
-                    if not covering:
-                        return None
-                    if self._is_existence(kind, attribute):
-                        fates = {operate(True, *operation[1:]) for operation in covering}
-                        if fates != {True}:
-                            effect += covering
-                            break
-                    elif len(covering) > 1 or covering[0][1:] != (ADD, 0):
-                        effect += covering
+                effect = _effect(self.classes[kind], self._covering(action, kind, vector))
+                if effect is None:
+                    return None
                 if effect:
-                    joint.append((kind, position, tuple(effect)))
+                    joint.append((kind, position, effect))
         return [(tuple(joint), 1.0)]
+
+    def _covering(self, action: int, kind: int, vector: int) -> Effect:
+        """The operations of all the rules whose condition holds."""
+        listed = self._listed.get((action, kind))
+        if listed is None:
+            listed = self._listed[action, kind] = [
+                (care, values, (attribute, name, operand))
+                for attribute, types in self.types[action][kind].items()
+                for name, rules in types.items()
+                for operand, (care, values) in rules.items()
+            ]
+        return tuple([operation for care, values, operation in listed if vector & care == values])
 
     def payoff(self, context: Context, action: int, after: Context) -> tuple[float, float] | None:
         return self.payoffs.get((context, action, after))
@@ -103,11 +112,11 @@ class DoormaxRules:
                     name = attribute_name(self.objects, kind, attribute)
                     raise self._broken(action, name, "changed where it once did not")
             return Changed.NONE
-        known, refuted = self._check(step)
+        unknown, refuted = self._check(step)
         if not step.moved:
             failures[step.context] = step.changes
             return Changed.ACTION if refuted else Changed.CONTEXT
-        if known and not refuted:
+        if not (unknown or refuted):
             return Changed.NONE
         for kind, attribute, vector, before, after in self._attributes(step):
             for name in list(self.types[action][kind][attribute]):
@@ -118,16 +127,17 @@ class DoormaxRules:
         return Changed.ACTION
 
     def _check(self, step: Step) -> tuple[bool, bool]:
-        """Whether every attribute was predicted, and whether a type was wrong and is discarded."""
-        known, refuted = True, False
-        for kind, attribute, vector, before, after in self._attributes(step):
-            covering = _covering(attribute, self.types[step.action][kind][attribute], vector)
-            known = known and bool(covering)
-            for _, name, operand in covering:
-                if operate(before, name, operand) != after:
+        """Whether an attribute had no prediction, and whether a type was wrong and is discarded."""
+        unknown, refuted = False, False
+        for kind, vectors in enumerate(step.context):
+            for vector, change in zip(vectors, step.changes[kind], strict=True):
+                covering = self._covering(step.action, kind, vector)
+                predicted, wrong = _verdict(self.classes[kind], covering, *change)
+                unknown = unknown or not predicted
+                for attribute, name in wrong:
                     self._discard(step.action, kind, attribute, name)
                     refuted = True
-        return known, refuted
+        return unknown, refuted
 
     def _merge(
         self, action: int, kind: int, attribute: int, name: str, operand: Any, vector: int
@@ -139,6 +149,7 @@ class DoormaxRules:
         pattern = rules[operand] = care, vector & care
         if pattern == old:
             return True
+        self._listed.pop((action, kind), None)
         if operand is None or len(rules) > self.max_effects:
             return False
         for other, rival in rules.items():
@@ -153,6 +164,7 @@ class DoormaxRules:
     def _discard(self, action: int, kind: int, attribute: int, name: str) -> None:
         types = self.types[action][kind][attribute]
         types.pop(name, None)
+        self._listed.pop((action, kind), None)
         if not types:
             problem = f"fits no set of at most {self.max_effects} effects with one condition each"
             raise self._broken(action, attribute_name(self.objects, kind, attribute), problem)
@@ -169,9 +181,6 @@ class DoormaxRules:
             for vector, (old, new) in zip(step.context[kind], step.changes[kind], strict=True):
                 for attribute in order[:1] if new[-1] is False else order:
                     yield kind, attribute, vector, old[attribute], new[attribute]
-
-    def _is_existence(self, kind: int, attribute: int) -> bool:
-        return kind < len(self.orders) - 1 and attribute == self.orders[kind][0]
 
     def lines(self) -> list[str]:
         names = [str(term) for term in self.objects.terms]
@@ -196,15 +205,41 @@ class DoormaxRules:
 
     def restore(self, snapshot: Any) -> None:
         self.types, self.failures, self.payoffs = copy.deepcopy(snapshot)
+        self._listed.clear()
 
 
-def _covering(attribute: int, types: Types, vector: int) -> list[Operation]:
-    covering = []
-    for name, rules in types.items():
-        for operand, (care, values) in rules.items():
-            if vector & care == values:
-                covering.append((attribute, name, operand))
-    return covering
+@lru_cache(maxsize=REMEMBERED)
+def _effect(cls: Any, covering: Effect) -> Effect | None:
+    """What the covering rules do to an object; None if they leave an attribute out."""
+    last = 0 if cls is None else len(cls._fields)
+    effect: list[Operation] = []
+    for attribute in (last, *range(last)):
+        rivals = [operation for operation in covering if operation[0] == attribute]
+        if not rivals:
+            return None
+        if cls is not None and attribute == last:
+            if {operate(True, *operation[1:]) for operation in rivals} != {True}:
+                return tuple(rivals)
+        elif len(rivals) > 1 or rivals[0][1:] != (ADD, 0):
+            effect += rivals
+    return tuple(effect)
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _verdict(
+    cls: Any, covering: Effect, old: Values, new: Values
+) -> tuple[bool, list[tuple[int, str]]]:
+    """Whether the rules cover each attribute that matters, and the types that were wrong.
+
+    `cls` keeps the cache from taking one class's True for another's 1.
+    """
+    attributes = {len(new) - 1} if new[-1] is False else set(range(len(new)))
+    wrong = [
+        (attribute, name)
+        for attribute, name, operand in covering
+        if attribute in attributes and operate(old[attribute], name, operand) != new[attribute]
+    ]
+    return attributes <= {operation[0] for operation in covering}, wrong
 
 
 def _covers(general: tuple[int, int], special: tuple[int, int]) -> bool:

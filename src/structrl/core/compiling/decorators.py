@@ -46,7 +46,8 @@ def _method(dispatcher: Any) -> Any:
 
     def bind(owner: record.Compiled) -> Any:
         if None in declared:
-            return functools.partial(_dispatch, dispatcher, declared)
+            converters = [lowering.PYTHON_TYPES.get(kind) for kind in declared]
+            return functools.partial(_dispatch, dispatcher, converters)
         # With only scalar arguments the machine code can be entered directly, which is faster.
         return dispatcher.compile((owner._numba_type_, *declared))
 
@@ -65,12 +66,9 @@ def _method(dispatcher: Any) -> Any:
     return method
 
 
-def _dispatch(dispatcher: Any, declared: list[Any], owner: Any, *arguments: Any) -> Any:
-    converted = [
-        argument if kind is None else lowering.PYTHON_TYPES[kind](argument)
-        for kind, argument in zip(declared, arguments, strict=True)
-    ]
-    return dispatcher(owner, *converted)
+def _dispatch(dispatcher: Any, converters: list[Any], owner: Any, *arguments: Any) -> Any:
+    pairs = zip(converters, arguments, strict=True)
+    return dispatcher(owner, *[convert(each) if convert else each for convert, each in pairs])
 
 
 def _owned(result: Any) -> Any:

@@ -71,6 +71,7 @@ class RecordType(types.Type):
 
     def __init__(self, name: str, kinds: tuple[tuple[str, Any], ...]) -> None:
         self.kinds = dict(kinds)
+        self.scalars = {field: PYTHON_TYPES[kind] for field, kind in kinds if kind in PYTHON_TYPES}
         self.offsets = {}
         offset = 1
         for field, kind in kinds:

@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import inspect
-from collections import Counter
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, cast
 
@@ -24,11 +23,11 @@ _NATIVE = ("_numba_type_", "_address", "_memory", "_entries")
 # Compiled code that called Python may still hold an array that Python then replaced. Such arrays
 # stay alive, by thread, until that thread's compiled code has returned.
 replaced_arrays: dict[int, list[Any]] = {}
-_waiting: Counter[int] = Counter()
+_waiting: dict[int, int] = {}
 
 
 def release_replaced_arrays() -> None:
-    if not _waiting[get_ident()]:
+    if not _waiting.get(get_ident()):
         replaced_arrays.pop(get_ident(), None)
 
 
@@ -50,10 +49,9 @@ class Compiled:
         def __getattr__(self, name):
             attributes = self.__dict__
             if "_memory" in attributes:
-                kind = attributes["_numba_type_"].kinds.get(name)
-                if kind is not None:
-                    value = getattr(attributes["_memory"], name)
-                    return bool(value) if kind is types.boolean else value
+                convert = attributes["_numba_type_"].scalars.get(name)
+                if convert is not None:
+                    return convert(getattr(attributes["_memory"], name))
             elif name in _NATIVE:
                 self._lay_out()
                 return attributes[name]
@@ -90,10 +88,11 @@ class Compiled:
             self._store(name, vars(self).pop(name))
 
     def _store(self, name: str, value: Any) -> None:
-        kind = self._numba_type_.kinds[name]
-        if kind in _C_TYPES:
-            setattr(self._memory, name, lowering.PYTHON_TYPES[kind](value))
+        record_type = self._numba_type_
+        if name in record_type.scalars:
+            setattr(self._memory, name, record_type.scalars[name](value))
             return
+        kind = record_type.kinds[name]
         if _kind_of(value) != kind:
             raise TypeError(f"{type(self).__name__}.{name} holds {kind}, not {_kind_of(value)}.")
         if isinstance(value, np.ndarray):
@@ -101,13 +100,13 @@ class Compiled:
             getattr(self._memory, name)[:] = (value.ctypes.data, *value.shape)
         else:
             getattr(self._memory, name)[0] = value._address
-        if _waiting[get_ident()]:
+        if _waiting.get(get_ident()):
             replaced_arrays.setdefault(get_ident(), []).append(vars(self).get(name))
         vars(self)[name] = value
 
     def _called_back(self, name: str, *arguments: Any) -> Any:
         thread = get_ident()
-        _waiting[thread] += 1
+        _waiting[thread] = _waiting.get(thread, 0) + 1
         try:
             return getattr(self, name)(*arguments)
         finally:
