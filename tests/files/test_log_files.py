@@ -90,7 +90,9 @@ def test_learning_from_a_file_equals_observing_its_rows(name, spec, tmp_path):
     for step in steps:
         watcher.observe(*step)
     for state, *_ in steps:
-        assert np.array_equal(reader.q_values(state), watcher.q_values(state))
+        # R-max plans once for a file, so its sweeps stop elsewhere within their tolerance.
+        slack = 1e-4 if isinstance(reader, srl.RMax) else 0
+        assert np.allclose(reader.q_values(state), watcher.q_values(state), rtol=0, atol=slack)
 
 
 def test_variables_are_matched_by_name_and_a_foreign_state_is_refused(log):

@@ -5,6 +5,7 @@ import itertools
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -219,6 +220,18 @@ def test_plural_column_names_keep_the_ends_of_episodes(tmp_path):
     log = tmp_path / "log.csv"
     log.write_text("observations,actions,rewards,next_observations,terminals\nA,go,1,A,1\n")
     assert srl.solve(log, 0.9).value("A") == 1
+
+
+def test_r_max_plans_once_for_a_whole_log_and_reaches_the_same_values():
+    rows = np.random.default_rng(0).integers([30, 2, 3, 30], size=(3000, 4))
+    log = pd.DataFrame(rows, columns=["s", "a", "r", "sp"])
+    at_once, by_row = (srl.RMax(log, gamma=0.9, known_after=2) for _ in range(2))
+    srl.learn_from_log(at_once, log)
+    for row in rows.tolist():
+        by_row.observe(*row)
+    assert 50 * at_once.planner.backups < by_row.planner.backups
+    for state in range(30):
+        assert at_once.q_values(state) == pytest.approx(by_row.q_values(state), abs=1e-3)
 
 
 def test_a_written_log_holds_no_formula_as_a_reward(tmp_path):

@@ -94,7 +94,7 @@ def train(
     recorder = Recorder(steps, keep_episodes, points)
     training = Training(agent, domain, seed)
     training.advance(recorder, steps, episodes)
-    getattr(training.simulator, "pause", tuple)()
+    training.simulator.pause()
     return recorder.run()
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.optimistic import OptimisticAgent
 from structrl.core.arrays import Flags, Floats, Ints
-from structrl.core.compiling import check_interrupt, compiled, uncompiled
+from structrl.core.compiling import Compiled, check_interrupt, compiled, uncompiled
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.errors import StructRLError, UnsuitableError, whole
 from structrl.core.spaces import Space, fields_of, label_of
@@ -22,7 +23,7 @@ from structrl.files.transitions import as_text
 
 @compiled
 def _replay(
-    agent: DiscreteAgent,
+    agent: Any,
     states: Ints,
     actions: Ints,
     rewards: Floats,
@@ -36,6 +37,37 @@ def _replay(
             check_interrupt()
         ends = terminated[i], truncated[i]
         agent.learn(states[i], actions[i], rewards[i], next_states[i], *ends, durations[i])
+
+
+class _Absorbing(Compiled):
+    """Learns without planning, which after each row would cost rows × states."""
+
+    agent: OptimisticAgent
+
+    def __init__(self, agent: OptimisticAgent) -> None:
+        self.agent = agent
+
+    @compiled
+    def learn(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        truncated: bool,
+        duration: float,
+    ) -> None:
+        self.agent.absorb(state, action, reward, next_state, terminated, truncated, duration)
+
+
+def _replay_passes(agent: Any, columns: list[Any], passes: int) -> None:
+    plans_later = type(agent).learn is OptimisticAgent.learn
+    learner = _Absorbing(agent) if plans_later else agent
+    for _ in range(passes):
+        (_replay if agent.is_compiled else uncompiled(_replay))(learner, *columns)
+    if plans_later:
+        agent.catch_up()
 
 
 def replay_log(agent: Any, log: LoggedSteps, passes: int = 1) -> None:
@@ -56,9 +88,7 @@ def replay_log(agent: Any, log: LoggedSteps, passes: int = 1) -> None:
         agent.abandon_episode()
         agent.progress = None
         if type(agent).observe is DiscreteAgent.observe:
-            columns = _columns(log, states, actions)
-            for _ in range(passes):
-                (_replay if agent.is_compiled else uncompiled(_replay))(agent, *columns)
+            _replay_passes(agent, _columns(log, states, actions), passes)
             return
         own: list[Iterable[Any]] = [
             map(agent.states.__getitem__, states),
