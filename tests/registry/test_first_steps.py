@@ -75,6 +75,13 @@ def test_an_agents_class_takes_a_domain_in_any_form(domain):
     assert srl.RMax(domain, known_after=2).q_values(0).shape == (4,)
 
 
+def test_an_environment_replaces_an_action_that_the_state_lacks():
+    env = srl.make_env(srl.from_arrays(MOVES, PAY, available=[[False, True]] * 3, starts=[0]))
+    env.reset(seed=0)
+    observation, reward, *_, info = env.step(0)
+    assert (observation, reward, info["action"]) == (1, 1.0, 1)
+
+
 @pytest.mark.parametrize("kind", [np.int8, bool, int])
 def test_an_action_mask_is_not_read_as_the_actions_0_and_1(kind):
     agent, mask = srl.make_agent("q-learning", "Taxi-v4"), np.array([0, 0, 1, 0, 1, 0], kind)

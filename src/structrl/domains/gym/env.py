@@ -18,7 +18,8 @@ class DomainEnv(gymnasium.Env[Any, Any]):
     """Observations are state numbers or, with `factored`, one number per variable.
 
     `info` holds the domain's own `state`, an `action_mask` and the step's `duration`. The domain's
-    time limit truncates episodes.
+    time limit truncates episodes. Gymnasium lets any action be stepped, so one that the state lacks
+    is replaced by the first that it has; `info["action"]` is the one taken.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
@@ -54,18 +55,19 @@ class DomainEnv(gymnasium.Env[Any, Any]):
         if self.elapsed < 0:
             raise gymnasium.error.ResetNeeded("Call reset before step.")
         index = self._numbers.index(action)
-        if index in self.domain.available_indices(self.state):
-            chosen = self.domain.action_space[index]
-            outcome = Outcome(*self.domain.sample(self.state, chosen, self.np_random))
-        else:
+        if not (available := self.domain.available_indices(self.state)):
             state = self.states.label(self.states.index(self.state))
-            raise StructRLError(f"State {state} lacks action {index}; see info['action_mask'].")
+            raise StructRLError(f"State {state} has no action: the episode is over, so call reset.")
+        index = index if index in available else available[0]
+        chosen = self.domain.action_space[index]
+        outcome = Outcome(*self.domain.sample(self.state, chosen, self.np_random))
         reward, duration = realise(outcome, self.domain.checked_gamma(), self.np_random)
         self.state, self.elapsed = outcome.next_state, self.elapsed + 1
         observation, info = self._observe(ended=bool(outcome.terminated))
         terminated = not info["action_mask"].any()
         truncated = 0 < self.domain.step_limit <= self.elapsed
-        return observation, reward, terminated, truncated, info | {"duration": duration}
+        info |= {"duration": duration, "action": index}
+        return observation, reward, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None:
