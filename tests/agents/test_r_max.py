@@ -45,14 +45,23 @@ def test_with_gamma_1_a_trap_is_planned_around():
 
 def test_noise_raises_the_default_number_of_tries():
     agent = srl.RMax(srl.from_arrays(np.ones((1, 2, 1)), [[0, 1]], gamma=0.9))
-    for reward in (0, 0, 0):
-        agent.observe(0, 0, reward, 0)
+    for _ in range(3):
+        agent.observe(0, 0, 0, 0)
+    assert agent.q_values(0)[0] == pytest.approx(10)
+    for _ in range(97):
+        agent.observe(0, 1, 1, 0)
     assert agent.q_values(0)[0] == pytest.approx(9)
     agent.observe(0, 0, 1, 0)
     assert agent.q_values(0)[0] == pytest.approx(10)
     for _ in range(12):
         agent.observe(0, 0, 0, 0)
     assert agent.q_values(0)[0] == pytest.approx(9 + 1 / 16)
+
+
+def test_a_few_tries_that_agree_by_luck_do_not_hide_the_far_bank():
+    river = srl.RiverSwim()
+    earned = [srl.train(srl.RMax(river, seed=s), river, 3000).total_reward for s in range(100)]
+    assert sum(total > 100_000 for total in earned) >= 97
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)

@@ -149,7 +149,7 @@ def test_variables_that_share_their_luck_are_learned_jointly(spec):
 
 
 def test_the_parents_of_xor():
-    agent = Xor().teach(srl.MetRMax(Xor(), in_degree=2), 4)
+    agent = Xor().teach(srl.MetRMax(Xor(), in_degree=2), 13)
     assert agent.parents("go") == {"x": ("y", "z"), "y": ("y",), "z": ("z",)}
     assert agent.predict(Bits(0, 1, 0), "go")["x"] == {1: 1.0}
     (network,) = [part for part in agent.explain().sections if isinstance(part, Graph)]

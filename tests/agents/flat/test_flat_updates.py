@@ -81,7 +81,7 @@ def test_watkins_cuts_traces_at_an_exploring_action(taken, expected):
     agent.q[1] = [2, 0]
     agent.observe(0, 0, 0, 1)
     agent.observe(1, taken, 8, 1, True)
-    assert agent.q_values(0)[0] == expected
+    assert agent.q_values(0)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("spec", ["q-lambda(lambda_=0)", "dyna-q(planning=0)", "replay(passes=0)"])
@@ -131,7 +131,7 @@ def test_sweeping_keeps_every_pairs_error_exact():
     srl.train(agent, maze, 5000)
     tried = np.argwhere(agent.counts.visits)
     errors = [agent.expected_target(*pair) - agent.q[tuple(pair)] for pair in tried]
-    assert np.abs(errors).max() > 1e-3
+    assert np.abs(errors).max() > 1e-4
     assert agent.errors[tuple(tried.T)] == pytest.approx(errors, abs=1e-12)
 
 

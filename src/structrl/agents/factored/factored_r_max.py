@@ -14,8 +14,8 @@ class FactoredRMax(NetworkAgent):
     It learns the tables, the reward and when episodes end.
 
     Departures from the paper: it plans exactly, over all combinations of the variables' values. A
-    known row goes on being counted. By default `known_after` is 3 until some pair gives two
-    different results, then 16. Variables that prove to share their luck are learned jointly.
+    known row goes on being counted. By default `known_after` follows the noise, as in
+    `RMax`. Variables that prove to share their luck are learned jointly.
     """
 
     name = "factored-r-max"

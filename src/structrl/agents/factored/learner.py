@@ -9,7 +9,7 @@ from structrl.agents.factored.dependence import Dependence
 from structrl.agents.factored.history import History
 from structrl.agents.factored.nodes import Nodes
 from structrl.agents.factored.stale import StalePairs
-from structrl.agents.flat.r_max import KNOWN_WITH_NOISE, KNOWN_WITHOUT_NOISE
+from structrl.agents.flat.r_max import KNOWN_WITH_NOISE, KNOWN_WITHOUT_NOISE, PROBATION
 from structrl.core.arrays import Flags, Floats, Indices, Ints
 from structrl.core.compiling import Compiled, check_interrupt, compiled
 from structrl.core.network import Network
@@ -46,7 +46,7 @@ class NetworkLearner(Compiled):
     history: History
     gamma: float
     known_after: int
-    adaptive: bool  # whether noise would still raise `known_after`
+    adaptive: bool  # whether `known_after` follows the noise
     noisy: bool
     lowest_reward: float
     highest_reward: float
@@ -72,7 +72,7 @@ class NetworkLearner(Compiled):
         self.dependence = Dependence(shape[1], network.n_variables)
         self.history, self.shaken = History(), np.zeros(shape[1], bool)
         self.adaptive, self.noisy = known_after is None, False
-        self.known_after = KNOWN_WITHOUT_NOISE if known_after is None else known_after
+        self.known_after = KNOWN_WITH_NOISE if known_after is None else known_after
         self.lowest_reward, self.highest_reward = math.inf, -math.inf
         self.steps, self.credit, self.refresh_by, self.review_at = 0, MOST_SAVED, 0, 0
         self.tries, self.last = np.zeros(shape, np.int32), np.full((*shape, 3), NEVER)
@@ -217,6 +217,10 @@ class NetworkLearner(Compiled):
     def _keep_planner_informed(self, planner: FactorPlanner) -> None:
         """At once where that is cheap, and in batches where it would outweigh all else."""
         self.steps += 1
+        if self.steps == PROBATION and self.adaptive and not self.noisy:
+            self.known_after = KNOWN_WITHOUT_NOISE
+            for action in range(len(self.varies)):
+                self.stale.add_all(action)
         self.credit = min(self.credit + ALLOWANCE, MOST_SAVED)
         if self.noisy or planner.dense:
             self.credit -= planner.work

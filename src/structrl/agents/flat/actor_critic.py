@@ -7,9 +7,10 @@ from structrl.agents.flat.preferences import PolicyLearner
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
-from structrl.core.schedules import Rate
+from structrl.core.schedules import Rate, by_visits
 
 SCALED_STEP, PULL = 0.1, 0.01
+CRITIC_ALPHA = by_visits(1.0, 0.0, 10)  # One-step targets are less noisy than returns.
 
 
 class ActorCritic(PolicyLearner):
@@ -23,8 +24,15 @@ class ActorCritic(PolicyLearner):
 
     ascent: Ascent
 
-    def __init__(self, domain: Domain, *, alpha: Rate | None = None, **shared: Any) -> None:
-        super().__init__(domain, **shared)
+    def __init__(
+        self,
+        domain: Domain,
+        *,
+        alpha: Rate | None = None,
+        critic_alpha: Rate = CRITIC_ALPHA,
+        **shared: Any,
+    ) -> None:
+        super().__init__(domain, critic_alpha=critic_alpha, **shared)
         self.ascent = Ascent(len(self.states), alpha, SCALED_STEP, PULL)
 
     @compiled

@@ -3,13 +3,13 @@
 from typing import Any
 
 from structrl.agents.counts import END, OutcomeCounts
+from structrl.agents.discounting import step_discount
 from structrl.agents.flat.values import ValueLearner
 from structrl.core.arrays import Floats
 from structrl.core.compiling import compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import whole
 from structrl.core.explanation import Lines, Section
-from structrl.core.outcome import discount_over
 
 
 class CountingLearner(ValueLearner):
@@ -48,7 +48,7 @@ class CountingLearner(ValueLearner):
     ) -> None:
         self.revalue(next_state)  # Its actions may only now have become known.
         successor = END if terminated else next_state
-        discount = discount_over(self.gamma, duration)
+        discount = step_discount(self.gamma, reward, duration)
         outcome = self.counts.add(state, action, reward, successor, discount)
         if self.counts.counts[outcome] == 1:
             self.note_outcome(state, action, outcome)

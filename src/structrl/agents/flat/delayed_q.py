@@ -11,8 +11,10 @@ from structrl.core.domain import Domain
 from structrl.core.errors import number, whole
 from structrl.core.knowledge import Optimism
 from structrl.core.outcome import discount_over
+from structrl.planning.optimistic import FREE_STEP_DISCOUNT
 
 FIRST_BATCH = 5
+RELATIVE_BONUS = 1e-6
 
 
 class DelayedQ(DiscreteAgent):
@@ -20,14 +22,17 @@ class DelayedQ(DiscreteAgent):
 
     Told: the states, the actions and the largest reward (with γ = 1, the best return).
 
-    `bonus` is ε₁. With `known_after` for m this is the paper's algorithm. Since Q never rises,
-    a small fixed m makes each unlucky batch permanent. So by default a pair's m starts at 5 and
-    doubles after a noisy batch that changes nothing, and ε₁ grows by the batch's standard error.
+    With `bonus` for ε₁ and `known_after` for m this is the paper's algorithm. By default ε₁ is a
+    millionth of |Q|, which suits any scale of reward. Since Q never rises, a small fixed m makes
+    each unlucky batch permanent. So by default a pair's m starts at 5 and doubles after a noisy
+    batch that changes nothing, and ε₁ grows by the batch's standard error. With γ = 1 a step that
+    pays nothing is discounted as in R-max's planner.
     """
 
     name = "delayed-q"
 
     bonus: float
+    relative: bool  # whether ε₁ is `bonus` times |Q|
     adaptive: bool
     guessed_reward: float  # infinite where the largest reward is declared
     time: int
@@ -47,7 +52,7 @@ class DelayedQ(DiscreteAgent):
         seed: int = 0,
         gamma: float | None = None,
         known_after: int | None = None,
-        bonus: float = 1e-5,
+        bonus: float | None = None,
         max_reward: float | None = None,
         best_return: float | None = None,
     ) -> None:
@@ -55,7 +60,8 @@ class DelayedQ(DiscreteAgent):
         self.optimism = Optimism(domain, self.gamma, max_reward, best_return)
         self.told += [self.optimism.told] if self.optimism.told else []
         self.guessed_reward = 1.0 if self.optimism.guessed else math.inf
-        self.bonus, self.adaptive = number("bonus", bonus, 0.0), known_after is None
+        self.relative, self.adaptive = bonus is None, known_after is None
+        self.bonus = RELATIVE_BONUS if bonus is None else number("bonus", bonus, 0.0)
         batch = FIRST_BATCH if known_after is None else whole("known_after", known_after, 1)
         shape = len(self.states), self.n_actions
         self.time, self.last_change = 0, 0
@@ -96,7 +102,8 @@ class DelayedQ(DiscreteAgent):
         gap = self.q[pair] - reward
         if not terminated:
             best = self.choices.best_value(self.q[next_state], next_state)
-            gap -= discount_over(self.gamma, duration) * best
+            free = self.gamma == 1.0 and reward == 0.0
+            gap -= (FREE_STEP_DISCOUNT if free else discount_over(self.gamma, duration)) * best
         self.counts[pair] += 1
         self.gaps[pair] += gap
         self.squared_gaps[pair] += gap * gap
@@ -106,15 +113,15 @@ class DelayedQ(DiscreteAgent):
     @compiled
     def _attempt_update(self, state: int, action: int) -> None:
         pair = state, action
-        size, bonus = self.counts[pair], self.bonus
-        gap = self.gaps[pair] / size
+        size, gap = self.counts[pair], self.gaps[pair] / self.counts[pair]
+        bonus = least = self.bonus * abs(self.q[pair]) if self.relative else self.bonus
         if self.adaptive:
             variance = max(0.0, self.squared_gaps[pair] / size - gap * gap)
             bonus += math.sqrt(variance / (size - 1))
         if gap >= 2 * bonus:
             self.q[pair] -= gap - bonus
             self.last_change = self.time
-        elif bonus > 2 * self.bonus:
+        elif bonus > 2 * least:
             self.batch_sizes[pair] *= 2
         elif self.batch_starts[pair] > self.last_change:
             self.learning[pair] = False

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.flat.preferences import PolicyLearner
 from structrl.agents.flat.trail import Trail
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
-from structrl.core.outcome import discount_over
 
 
 class EpisodeLearner(PolicyLearner):
@@ -14,7 +14,7 @@ class EpisodeLearner(PolicyLearner):
 
     trail: Trail
 
-    def __init__(self, domain: Domain, *, window: int = 100, **shared: Any) -> None:
+    def __init__(self, domain: Domain, *, window: int = 20, **shared: Any) -> None:
         super().__init__(domain, **shared)
         self.trail = Trail(window)
 
@@ -36,7 +36,7 @@ class EpisodeLearner(PolicyLearner):
         truncated: bool,
         duration: float,
     ) -> None:
-        discount = 0.0 if terminated else discount_over(self.gamma, duration)
+        discount = 0.0 if terminated else step_discount(self.gamma, reward, duration)
         self.trail.add(state, action, reward, next_state, discount)
         if terminated or truncated or self.trail.full():
             self._end_episode()

@@ -9,6 +9,7 @@ from structrl.planning.optimistic import SweepPlanner
 
 KNOWN_WITHOUT_NOISE = 3
 KNOWN_WITH_NOISE = 16
+PROBATION = 100  # steps without noise before it is believed absent; a few tries may agree by luck
 
 
 class FlatLearner(Compiled):
@@ -16,13 +17,14 @@ class FlatLearner(Compiled):
 
     counts: OutcomeCounts
     known_after: int
-    adaptive: bool  # whether noise would still raise `known_after`
+    adaptive: bool  # whether `known_after` follows the noise
     noisy: bool
+    steps: int
 
     def __init__(self, n_states: int, n_actions: int, known_after: int | None) -> None:
         self.counts = OutcomeCounts(n_states, n_actions)
-        self.adaptive, self.noisy = known_after is None, False
-        self.known_after = KNOWN_WITHOUT_NOISE if known_after is None else known_after
+        self.adaptive, self.noisy, self.steps = known_after is None, False, 0
+        self.known_after = KNOWN_WITH_NOISE if known_after is None else known_after
 
     @inlined
     def locate(self, planner: SweepPlanner, state: int) -> int:
@@ -42,10 +44,14 @@ class FlatLearner(Compiled):
         counts = self.counts
         outcome = counts.add(node, action, reward, END if terminated else next_node, discount)
         visits = counts.visits[node, action]
+        self.steps += 1
         if not self.noisy:
             surprise = abs(counts.reward_sums[node, action] - visits * reward)
             if counts.counts[outcome] < visits or surprise > 1e-9 * visits * abs(reward):
-                self._notice_noise(planner)
+                self.noisy = True
+                self._require(planner, KNOWN_WITH_NOISE)
+            elif self.steps == PROBATION:
+                self._require(planner, KNOWN_WITHOUT_NOISE)
         if visits == self.known_after:
             self._describe(planner, node, action)
         elif self.noisy and visits > self.known_after:
@@ -54,15 +60,16 @@ class FlatLearner(Compiled):
                 self._describe(planner, node, action)
 
     @compiled
-    def _notice_noise(self, planner: SweepPlanner) -> None:
-        self.noisy = True
-        if not self.adaptive:
+    def _require(self, planner: SweepPlanner, tries: int) -> None:
+        if not self.adaptive or tries == self.known_after:
             return
-        self.known_after = KNOWN_WITH_NOISE
+        self.known_after = tries
         for node in range(len(self.counts.visits)):
             for action in range(self.counts.visits.shape[1]):
-                if self.counts.visits[node, action] < KNOWN_WITH_NOISE:
+                if self.counts.visits[node, action] < tries:
                     planner.forget(node, action)
+                else:
+                    self._describe(planner, node, action)
 
     @compiled
     def _describe(self, planner: SweepPlanner, node: int, action: int) -> None:
@@ -82,7 +89,8 @@ class RMax(OptimisticAgent):
     Told: the states, the actions and the largest reward (with γ = 1, the best return).
 
     Two departures from the paper. A known pair goes on being counted, so an unlucky sample is
-    mended. And by default `known_after` is 3 until some pair gives two different results, then 16.
+    mended. And by default `known_after` is 16, but 3 after the first 100 steps for as long as no
+    pair has given two different results.
     """
 
     name = "r-max"

@@ -20,7 +20,8 @@ class Reinforce(EpisodeLearner):
 
     Told: the states and actions. The baseline V is a running mean of earlier episodes' returns.
     Without `alpha` the step adapts to the scale of the rewards (see `Ascent`) and leaves out γᵗ,
-    which would keep states that come late from learning.
+    which would keep states that come late from learning. A return is completed with V after
+    `window` steps, since long noisy ones settle on a quick bad ending; raise it for plain returns.
     """
 
     name = "reinforce"

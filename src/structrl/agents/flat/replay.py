@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.flat.trail import Trail
 from structrl.agents.flat.values import ValueLearner
 from structrl.core.compiling import check_interrupt, compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import one_of, whole
-from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate, by_visits
 
 REPLAY_ALPHA = by_visits(1.0, 0.0, 2)  # Each step is learned from twice.
@@ -58,7 +58,7 @@ class Replay(ValueLearner):
     ) -> None:
         self.update(state, action, self.target(reward, next_state, terminated, duration))
         self.count_step(state, action)
-        discount = 0.0 if terminated else discount_over(self.gamma, duration)
+        discount = 0.0 if terminated else step_discount(self.gamma, reward, duration)
         self.trail.add(state, action, reward, next_state, discount)
         if terminated or truncated or self.trail.full():
             self._replay()

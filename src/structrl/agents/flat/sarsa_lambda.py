@@ -9,6 +9,9 @@ from structrl.core.arrays import Floats
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
 from structrl.core.outcome import discount_over
+from structrl.core.schedules import Rate, by_visits
+
+SARSA_ALPHA = by_visits(1.0, 0.0, 2)  # Exploring actions make its targets noisy.
 
 
 class SarsaLambda(TraceLearner):
@@ -25,8 +28,8 @@ class SarsaLambda(TraceLearner):
     promised: bool  # whether `next_action` is yet to be taken
     next_values: Floats  # Q(s′, ·) before the last update
 
-    def __init__(self, domain: Domain, **shared: Any) -> None:
-        super().__init__(domain, **shared)
+    def __init__(self, domain: Domain, *, alpha: Rate = SARSA_ALPHA, **shared: Any) -> None:
+        super().__init__(domain, alpha=alpha, **shared)
         self.next_action, self.promised = 0, False
         self.next_values = np.zeros(self.n_actions)
 

@@ -13,7 +13,7 @@ from structrl.core.schedules import Rate, by_visits
 
 KINDS = ("accumulating", "replacing", "clearing")
 FADED = 1e-6  # a trace below this is dropped
-TRACE_ALPHA = by_visits(0.7, 0.0, 5)  # Targets that span several steps are noisier.
+TRACE_ALPHA = by_visits(0.7, 0.0, 20)
 
 
 class Traces(Compiled):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.exploration import Exploration, StepSize
 from structrl.agents.starting_value import starting_value
 from structrl.core.arrays import Floats
 from structrl.core.compiling import inlined
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
-from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate
 
 
@@ -54,7 +54,7 @@ class ValueLearner(DiscreteAgent):
         """r + γ^duration · max Q(s′, ·), or r alone at the end."""
         if terminated:
             return reward
-        return reward + discount_over(self.gamma, duration) * self.state_value(next_state)
+        return reward + step_discount(self.gamma, reward, duration) * self.state_value(next_state)
 
     @inlined
     def state_value(self, state: int) -> float:

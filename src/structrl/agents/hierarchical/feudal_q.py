@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.exploration import DEFAULT_ALPHA, Exploration
 from structrl.agents.hierarchical.command_values import CommandValues
 from structrl.agents.hierarchical.feudal_sections import feudal_sections
@@ -17,7 +18,6 @@ from structrl.core.errors import number
 from structrl.core.explanation import Section
 from structrl.core.knowledge import knowledge_of
 from structrl.core.levels import region_table
-from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate, Schedule, by_visits
 
@@ -152,7 +152,7 @@ class FeudalQ(DiscreteAgent):
         changed = 0 if terminated else pieces.first_change(state, next_state)
         if not terminated:
             pieces.join(state, next_state, changed)
-        discount = discount_over(self.gamma, duration)
+        discount = step_discount(self.gamma, reward, duration)
         over = 1 if terminated or truncated else changed
         for level in range(self.depth - 1, 0, -1):
             tally = self.tallies[level]

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.hierarchical.option_learner import OptionLearner
 from structrl.core.arrays import Flags, Floats, Ints
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
-from structrl.core.outcome import discount_over
 
 
 class IntraOptionQ(OptionLearner):
@@ -58,7 +58,7 @@ class IntraOptionQ(OptionLearner):
     ) -> None:
         runner = self.runner
         over = self.follow(state, action, reward, next_state, terminated, truncated, duration)
-        discount = 0.0 if terminated else discount_over(self.gamma, duration)
+        discount = 0.0 if terminated else step_discount(self.gamma, reward, duration)
         best = self.best_value(next_state)
         pair = state * self.n_actions + action
         for each in range(self.agreeing_offsets[pair], self.agreeing_offsets[pair + 1]):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.exploration import Exploration
 from structrl.agents.hierarchical.decomposition import Decomposition
 from structrl.agents.hierarchical.task_sections import (
@@ -20,7 +21,6 @@ from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
 from structrl.core.errors import flag, one_of
 from structrl.core.explanation import Section, Table
-from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate
 from structrl.core.task_table import no_child_error, task_table
@@ -168,7 +168,7 @@ class MAXQ(DiscreteAgent):
         self.position, self.action = next_state, NONE
         parts.move(parts.reward_keys[state, action], reward, reward)
         if self.depth:
-            discount = discount_over(self.gamma, duration)
+            discount = step_discount(self.gamma, reward, duration)
             self.trail[self.trail_length], self.trail_discounts[self.trail_length] = state, discount
             self.trail_length += 1
             if self.all_goals:

@@ -19,9 +19,10 @@ from structrl.core.explanation import Section
 from structrl.core.knowledge import knowledge_of
 from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
-from structrl.core.schedules import Rate
+from structrl.core.schedules import Rate, by_visits
 
 SCALED_STEP, PULL = 0.1, 0.01
+OPTION_EPSILON = by_visits(0.3, 0.0, 5)  # The options' own policies explore too.
 
 
 class OptionCritic(DiscreteAgent):
@@ -37,7 +38,8 @@ class OptionCritic(DiscreteAgent):
 
     Told: the states and actions. Departures: π has no temperature, so `policy_alpha` is the rate
     over the temperature in the authors' code, and without one the step adapts to the scale of the
-    rewards (see `Ascent`). η enters the target as its expectation.
+    rewards (see `Ascent`) and takes the step's target for Q_U, which lags for rare actions while
+    values rise. η enters the target as its expectation.
     """
 
     name = "option-critic"
@@ -82,7 +84,7 @@ class OptionCritic(DiscreteAgent):
         if policy_alpha is not None and not isinstance(policy_alpha, tuple | list):
             number("policy_alpha", policy_alpha, 0.0, above=True)
         self.ascent = Ascent(self.q.size, policy_alpha, SCALED_STEP, PULL)
-        self.exploration = Exploration(*shape, epsilon)
+        self.exploration = Exploration(*shape, OPTION_EPSILON if epsilon is None else epsilon)
         self.menu, self.running = Choices(shape[1]), OptionUsage(shape[1])
         self.chances = np.zeros(self.n_actions)
 
@@ -137,7 +139,8 @@ class OptionCritic(DiscreteAgent):
         for each in range(self.n_actions):
             mean += chances[each] * values[each]
         self.q[state, option] = mean
-        advantage = values[action] - mean if self.baseline else values[action]
+        worth = target if self.ascent.scaled else values[action]
+        advantage = worth - mean if self.baseline else worth
         self.ascent.step(self.preferences[state, option], chances, row, action, advantage)
 
     def abandon_episode(self) -> None:

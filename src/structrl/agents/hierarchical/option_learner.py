@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.exploration import Exploration, StepSize
 from structrl.agents.hierarchical.option_sections import option_sections
 from structrl.agents.hierarchical.option_source import OptionSource
@@ -17,7 +18,6 @@ from structrl.core.explanation import Section
 from structrl.core.knowledge import knowledge_of
 from structrl.core.option_runner import OptionRunner
 from structrl.core.option_table import OptionTable
-from structrl.core.outcome import discount_over
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate
 
@@ -140,7 +140,7 @@ class OptionLearner(DiscreteAgent):
             self._begin(action, state)
         self.length += 1
         self.earned += self.discount * reward
-        self.discount *= discount_over(self.gamma, duration)
+        self.discount *= step_discount(self.gamma, reward, duration)
         self.position, self.action = next_state, NONE
         self.steps_used[self.option] += 1
         self.step_size.steps = self.exploration.steps

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.hierarchical.option_learner import OptionLearner
 from structrl.core.arrays import Floats, Ints
 from structrl.core.compiling import compiled
 from structrl.core.domain import Domain
 from structrl.core.errors import flag
-from structrl.core.outcome import discount_over
 
 REMEMBERED_STEPS = 1024
 
@@ -52,7 +52,7 @@ class SMDPQ(OptionLearner):
         if self.all_states and (step or not over):
             place = step % REMEMBERED_STEPS
             self.payoffs[place, 0] = reward
-            self.payoffs[place, 1] = discount_over(self.gamma, duration)
+            self.payoffs[place, 1] = step_discount(self.gamma, reward, duration)
             self.passed[(step + 1) % REMEMBERED_STEPS] = next_state if self.could_restart() else -1
         if not over:
             return

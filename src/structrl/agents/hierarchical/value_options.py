@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from structrl.agents.discounting import step_discount
 from structrl.agents.exploration import Exploration, StepSize
 from structrl.agents.hierarchical.local_features import local_codes
 from structrl.agents.hierarchical.option_sections import MAPPED_OPTIONS, arrow_map
@@ -17,7 +18,6 @@ from structrl.core.domain import Domain
 from structrl.core.errors import flag, number
 from structrl.core.explanation import Section
 from structrl.core.knowledge import knowledge_of
-from structrl.core.outcome import discount_over
 from structrl.core.schedules import Rate
 
 
@@ -125,7 +125,7 @@ class ValueOptions(DiscreteAgent):
             for option in range(self.menu.count):
                 self.by_option[option] = self.q[state, option, action]
             self.running.begin(self.menu.best(self.by_option, state, self.rng), state)
-        discount = 0.0 if terminated else discount_over(self.gamma, duration)
+        discount = 0.0 if terminated else step_discount(self.gamma, reward, duration)
         switching = self.choices.best_value(self.action_values(next_state), next_state)
         rate = self.step_size.rate(state, action)
         for option in range(self.menu.count):
