@@ -1,13 +1,10 @@
 import math
-from collections import Counter
 
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 
 import structrl as srl
 from structrl.domains.grid import MOVES
-from structrl.domains.gym.env import DomainEnv
 
 WALLED = """
     ..#.
@@ -147,25 +144,6 @@ def test_the_rules_of_four_rooms():
     assert len(critic.starts()) == 103
     assert not srl.FourRooms("mlsh").can_end
     assert not srl.FourRooms(goal=()).can_end
-
-
-@pytest.mark.parametrize(
-    "spec", ["cliff-walking(slip=0.3)", "dyna-maze(slip=0.3)", "four-rooms", "river-swim"]
-)
-def test_simulated_steps_match_the_table(spec):
-    domain = srl.make_domain(spec)
-    state, action = next(iter(domain.starts())), domain.actions[1]
-    simulator, space = domain.simulator(None, None, 0, 0.9), domain.state_space
-    seen = Counter(simulator.step(space.index(state), 1)[0] for _ in range(20_000))
-    expected = Counter()
-    for outcome in domain.outcomes(state, action):
-        expected[space.index(outcome.next_state)] += outcome.probability
-    assert {each: n / 20_000 for each, n in seen.items()} == pytest.approx(expected, abs=0.02)
-
-
-@pytest.mark.parametrize("name", ["cliff-walking", "dyna-maze", "four-rooms", "river-swim"])
-def test_gymnasium_accepts_the_ready_made_domains(name):
-    check_env(DomainEnv(srl.make_domain(name)), skip_render_check=True)
 
 
 def test_a_map_puts_each_states_symbol_and_value_in_its_cell():

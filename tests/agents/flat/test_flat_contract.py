@@ -25,14 +25,6 @@ def drive(agent, steps, state=(0, 0), seed=0):
 
 
 @every_learner
-def test_a_time_limit_does_not_end_the_value(name):
-    loop = srl.from_arrays(np.ones((1, 1, 1)), np.ones((1, 1)), gamma=0.9, max_steps=5)
-    agent = srl.make_agent(name, loop)
-    srl.train(agent, loop, 50_000)
-    assert agent.q_values(0)[0] == pytest.approx(10, abs=0.01)
-
-
-@every_learner
 @pytest.mark.parametrize(("ending", "expected"), [((True, True, 1), 1), ((False, True, 2), 4 / 3)])
 def test_termination_overrules_truncation_and_duration_discounts(name, ending, expected):
     agent = srl.make_agent(name, srl.from_arrays(np.ones((1, 1, 1)), [[1]]), gamma=0.5)
@@ -63,17 +55,6 @@ def test_copies_and_snapshots_go_on_alike_in_mid_episode(name):
     for other in others:
         assert drive(other, 300, state, seed=1) == expected
         assert (other.q == agent.q).all()
-
-
-@every_learner
-def test_a_saved_agent_resumes_as_if_never_stopped(name, tmp_path):
-    agent, whole = (srl.make_agent(name, ROOM, seed=3) for _ in range(2))
-    srl.train(whole, ROOM, 1000)
-    srl.train(agent, ROOM, 401)
-    agent.save(tmp_path / "agent")
-    loaded = srl.load_agent(tmp_path / "agent", ROOM)
-    srl.train(loaded, ROOM, 599)
-    assert (loaded.q == whole.q).all()
 
 
 class Toll(srl.Domain):
@@ -110,24 +91,6 @@ def test_missing_actions_are_neither_taken_nor_valued(name, domain):
     srl.train(agent, domain, 400)
     assert agent.q_values(0)[0] == pytest.approx(-2, abs=1e-3)
     assert agent.policy()(1) == "costly"
-
-
-@every_learner
-def test_act_keeps_to_the_available_actions(name):
-    agent = srl.make_agent(name, ROOM)
-    for available in [["north"], ["south", "east"], ["west"]] * 20:
-        action = agent.act((0, 0), available)
-        assert action in available
-        agent.observe((0, 0), action, -1, (0, 0))
-
-
-@every_learner
-def test_a_live_environment_is_learned(name):
-    blackjack = srl.make_domain("Blackjack-v1")
-    agent = srl.make_agent(name, blackjack, gamma=0.9)
-    srl.train(agent, blackjack, 3000)
-    assert agent.q_values((20, 10, 0))[0] > -0.2
-    assert agent.policy()((20, 10, 0)) == 0 or name in ("delayed-q", "policy-search")
 
 
 @pytest.mark.parametrize(

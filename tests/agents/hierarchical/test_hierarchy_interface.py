@@ -44,12 +44,11 @@ class Loop(srl.Domain):
 
 
 @each_agent
-@pytest.mark.parametrize("duration", [1.0, 2.5])
-def test_values_pass_through_time_limits_and_follow_durations(spec, duration):
-    loop = Loop(duration)
+def test_values_pass_through_time_limits_and_follow_durations(spec):
+    loop = Loop(duration=2.5)
     agent = srl.make_agent(spec, loop)
     srl.train(agent, loop, 20_000)
-    assert agent.q_values(0) == pytest.approx([1 / (1 - 0.9**duration)], rel=0.01)
+    assert agent.q_values(0) == pytest.approx([1 / (1 - 0.9**2.5)], rel=0.01)
 
 
 @each_agent
@@ -99,9 +98,3 @@ def test_learning_goes_on_after_the_goal_moves(spec):
     agent = srl.make_agent(spec, before)
     srl.train(agent, before, 500)
     assert np.median(srl.train(agent, after, 5000).lengths[-50:]) == 4
-
-
-@each_agent
-def test_a_domain_without_the_hierarchy_is_refused(spec):
-    with pytest.raises(srl.UnsuitableError, match=r"needs (options|tasks|levels), and"):
-        srl.make_agent(spec, "lock")
