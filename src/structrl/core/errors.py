@@ -33,6 +33,14 @@ def unknown_name(kind: str, name: object, known: Iterable[object]) -> StructRLEr
     return StructRLError(f"Unknown {kind} {name!r}. {hint}")
 
 
+def missing_extra(who: str, extra: str, error: ModuleNotFoundError) -> UnsuitableError:
+    """An error for optional dependencies that are not installed, with the command for them."""
+    return UnsuitableError(
+        f"{who} needs the extra {extra!r} ({error.name} is missing). "
+        f'In a clone of structrl, run: pip install ".[{extra}]"'
+    )
+
+
 def one_of(name: str, value: str, choices: Iterable[str]) -> str:
     """Return the setting `value` if it is among `choices`."""
     choices = list(choices)

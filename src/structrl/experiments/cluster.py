@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
-from structrl.core.errors import StructRLError, UnsuitableError
+from structrl.core.errors import StructRLError, missing_extra
 from structrl.reports.terminal import console
 
 CONNECT_SECONDS = 10
@@ -16,10 +16,7 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ModuleNotFoundError as error:
-        raise UnsuitableError(
-            "A scheduler needs the extra 'cluster'. In a clone of structrl, run: "
-            'pip install ".[cluster]"'
-        ) from error
+        raise missing_extra("A scheduler", "cluster", error) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -4,6 +4,8 @@ import importlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from structrl.core.errors import missing_extra
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -19,12 +21,7 @@ class Entry:
         except ModuleNotFoundError as error:
             if self.extra is None:
                 raise
-            from structrl.core.errors import UnsuitableError
-
-            raise UnsuitableError(
-                f"{self.name} needs the extra {self.extra!r} ({error.name} is missing). "
-                f'In a clone of structrl, run: pip install ".[{self.extra}]"'
-            ) from error
+            raise missing_extra(self.name, self.extra, error) from error
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from structrl.core.errors import UnsuitableError
+from structrl.core.errors import missing_extra
 from structrl.core.simulators import Simulator, Step
 from structrl.core.spaces import Space
 from structrl.domains.atari.sprites import Eye, Pixels, Sight
@@ -32,10 +32,7 @@ def emulator() -> Any:
     try:
         import ale_py
     except ModuleNotFoundError as error:
-        raise UnsuitableError(
-            f"Atari games need the extra 'atari' ({error.name} is missing). "
-            'In a clone of structrl, run: pip install ".[atari]"'
-        ) from error
+        raise missing_extra("An Atari game", "atari", error) from error
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     return ale_py
 
