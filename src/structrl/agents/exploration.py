@@ -11,7 +11,7 @@ from structrl.core.errors import StructRLError
 from structrl.core.rng import Rng
 from structrl.core.schedules import Rate, Schedule, by_visits
 
-DEFAULT_EPSILON = by_visits(0.3, 0.0, 50)
+DEFAULT_EPSILON = by_visits(0.3, 0.0, 15)
 DEFAULT_ALPHA = by_visits(1.0, 0.0, 10)
 _COLDEST = 1e-300
 
