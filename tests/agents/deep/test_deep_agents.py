@@ -16,7 +16,7 @@ from structrl.agents.deep.agent import DeepAgent
 SMALL = "width=16, envs=2, rollout=16, evaluate_every=0"
 SMALL_HIRO = "hiro(warm_up=80, replay=2000, batch=8, lower_batch=8, envs=2, evaluate_every=0)"
 SMALL_MLSH = (
-    "mlsh(tasks=4, envs_per_task=4, period=2, decisions=8, warm_up=4, joint=2, alpha=0.005)"
+    "mlsh(tasks=8, envs_per_task=2, period=2, decisions=8, warm_up=4, joint=2, alpha=0.0005)"
 )
 SMALL_FUN = "fun(width=32, envs=8, rollout=16, horizon=5, hide_from_worker=[0], evaluate_every=0)"
 TD3 = "td3(warm_up=200, replay=5000, tau=0.2, batch=32, width=16, evaluate_every=0)"

@@ -101,7 +101,8 @@ class _Learner(Learner):
     def _targets(self, nets: Feudal, memory: Memory, steps: Steps, unit_reward: Array) -> Any:
         seen, ended, trace = steps.seen, steps.ended, self.objective.trace
         now, memories = self._think(nets, memory, seen.observation, seen.first, steps.note)
-        step = steps.next_observation, jnp.zeros_like(ended), jnp.zeros_like(steps.note)
+        # As in PPO, the state at a time limit is valued with a blank memory.
+        step = steps.next_observation, ended, jnp.zeros_like(steps.note)
         onward = jax.tree.map(lambda each: each[None], flattened(step))
         later, _ = self._think(nets, flattened(memories), onward[0], onward[1], onward[2])
         later = jax.tree.map(lambda each: each.reshape(*ended.shape, *each.shape[2:]), later)
@@ -110,8 +111,10 @@ class _Learner(Learner):
         outer = advantages(*outcome, now.value, later.value, trace)
         intrinsic = intrinsic_reward(later.state, memories.states, memories.goals)
         # If termination ended the intrinsic return, the worker would put off even a good ending.
+        # It goes on from the last live state: a terminal one's value is never trained, and drifts.
+        going_on = jnp.where(steps.terminated, now.intrinsic_value, later.intrinsic_value)
         outcome = intrinsic, self.intrinsic_gamma**steps.duration, ended
-        inner = advantages(*outcome, now.intrinsic_value, later.intrinsic_value, trace)
+        inner = advantages(*outcome, now.intrinsic_value, going_on, trace)
 
         log_chance, _ = self.outputs.judge(now.output, nets.log_std, seen.allowed, steps.action)
         mixed = standardised(outer + self.intrinsic_weight * inner)

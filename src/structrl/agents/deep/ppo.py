@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 
 from structrl.agents.deep.agent import DeepAgent
@@ -60,7 +59,9 @@ class _Learner(Learner):
         scale = state.scale.including(steps.reward, discounts, steps.ended)
         values, memories = self._run(nets.critic, memory[1], steps.seen)
         reached = self.inputs.scaled(steps.next_observation)
-        next_values, _ = nets.critic.step(memories, reached, jnp.zeros_like(steps.ended))
+        # The state at a time limit is valued with a blank memory. An LSTM counts steps, so its
+        # value one step past the limit is never trained, and bootstrapping from that diverges.
+        next_values, _ = nets.critic.step(memories, reached, steps.ended)
         log_chance, _ = self._judge(nets, memory[0], steps.seen, steps.action)
         outcome = steps.reward / scale.unit, discounts, steps.ended
         targets = self.objective.targets(log_chance, *outcome, values[..., 0], next_values[..., 0])
