@@ -57,8 +57,14 @@ class MovementBandits(ArrayDomain):
     def __init__(self, target: int | None = None) -> None:
         self.world = _World(np.float32(0.5 if target is None else whole("target", target, 0, 1)))
         if target is None:
-            self.draw_task = _draw_task
+            self.draw_task, self.draw_tasks = _draw_task, _draw_tasks
 
 
 def _draw_task(rng: np.random.Generator) -> MovementBandits:
     return MovementBandits(int(rng.integers(2)))
+
+
+def _draw_tasks(rng: np.random.Generator, count: int) -> list[MovementBandits]:
+    """As many of one task as of the other, in random order."""
+    targets = (rng.permutation(count) + rng.integers(2)) % 2
+    return [MovementBandits(int(target)) for target in targets]

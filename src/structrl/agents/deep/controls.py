@@ -122,4 +122,4 @@ class Controls:
             return np.ones(self.outputs.size, bool)
         if self.outputs.continuous:
             raise StructRLError("Continuous actions cannot be limited with `available`.")
-        return np.isin(np.arange(self.outputs.size), list(map(self.actions.index, available)))
+        return np.isin(np.arange(self.outputs.size), list(self.actions.numbers_of(available)))

@@ -270,6 +270,8 @@ class MLSH(DeepAgent):
         )
 
     def draw_tasks(self, distribution: Any, rng: np.random.Generator) -> list[Domain]:
+        if hasattr(distribution, "draw_tasks"):
+            return list(distribution.draw_tasks(rng, self.learner.tasks))
         return [distribution.draw_task(rng) for _ in range(self.learner.tasks)]
 
     def meet_tasks(self, several: bool) -> None:

@@ -17,6 +17,7 @@ SEEDS, SHARED_SEEDS, SHARE = 20, 5, 0.8
 STEPS, ROUND, NEW_TASK_ROUNDS, EPISODES = 1_920_000, 8000, 9, 2000
 OWN_TARGET, OTHER_TARGET, GOOD, OPTIMUM = 35.0, 10.0, 42.0, 43.8
 MLSH = "mlsh(evaluate_every=0)"
+BLIND = "mlsh(blind_master=True, evaluate_every=0)"
 SHARED = "ppo(envs=160, rollout=50, width=32, minibatches=8, entropy=0, evaluate_every=0)"
 
 BANDITS, TASKS = MovementBandits(), [MovementBandits(0), MovementBandits(1)]
@@ -53,13 +54,17 @@ def _trial(agents: Sequence[Any]) -> list[_Result]:
 
 def mlsh_bandits(setup: Setup) -> Reproduction:
     mlsh = over_agents(setup, MLSH, BANDITS, _trial, SEEDS)
+    blind = over_agents(setup, BLIND, BANDITS, _trial, SEEDS)
     shared = over_agents(setup, SHARED, BANDITS, _trial, SHARED_SEEDS)
     curves = {
         name: np.array([each.new_task for each in results])
         for name, results in (("MLSH", mlsh), ("one shared policy", shared))
     }
     ours, theirs = curves.values()
-    good = sum(each.specialised and each.new_task[-1] >= GOOD for each in mlsh)
+    good, good_blind = (
+        sum(each.specialised and each.new_task[-1] >= GOOD for each in results)
+        for results in (mlsh, blind)
+    )
     claims = [
         Claim(
             f"{SHARE:.0%} of seeds specialise within 2M steps, and then score {GOOD:g} or more of "
@@ -67,6 +72,13 @@ def mlsh_bandits(setup: Setup) -> Reproduction:
             None,
             f"{good} of {len(mlsh)}",
             good >= SHARE * len(mlsh),
+        ),
+        Claim(
+            "They also do with a master that sees nothing",
+            None,
+            f"{good_blind} of {len(blind)}",
+            good_blind >= SHARE * len(blind),
+            required=False,
         ),
         Claim(
             "After one round in the new task it is ahead of one shared policy",
