@@ -77,12 +77,7 @@ def memory():
     show("One run of Q-learning on Taxi", ["steps", "peak memory (MB)"], rows)
 
 
-def leaderboard():
-    command("leaderboard", "--seeds", 1)
-    rows = [[jobs, command("leaderboard", "--jobs", jobs)[0]] for jobs in (1, 2)]
-    show("structrl leaderboard, 100 seeds, compiled before", ["cores", "seconds"], rows)
-
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["cores", "overhead", "memory", "leaderboard"]:
+    # Memory comes first, since a child process inherits its parent's peak.
+    for name in sys.argv[1:] or ["memory", "cores", "overhead"]:
         globals()[name]()

@@ -226,15 +226,27 @@ def _call_python(context: Any, builder: Any, signature: Any, arguments: Any, nam
     return result.value
 
 
+def _take_turn() -> None:
+    """Entering any Python function lets the interpreter hand its lock to a waiting thread.
+
+    Releasing the lock and taking it back would only wake that thread, and then beat it to it.
+    """
+
+
 def check_signals(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Raise what a signal's handler raises. Every 16th call also lets other threads run."""
+    """Raise what a signal's handler raises. Every 64th call also lets other threads run."""
     calls = cgutils.add_global_variable(builder.module, _WORD, builder.module.get_unique_name("n"))
     calls.linkage, calls.initializer = "internal", _WORD(0)
-    count = builder.and_(builder.add(builder.load(calls), _WORD(1)), _WORD(15))
+    count = builder.and_(builder.add(builder.load(calls), _WORD(1)), _WORD(63))
     builder.store(count, calls)
     with cgutils.if_unlikely(builder, cgutils.is_null(builder, count)):
         python = context.get_python_api(builder)
-        python.restore_thread(python.save_thread())
+        function = python.unserialize(python.serialize_object(_take_turn))
+        _raise_if(context, builder, cgutils.is_null(builder, function))
+        returned = python.call_function_objargs(function, ())
+        python.decref(function)
+        _raise_if(context, builder, cgutils.is_null(builder, returned))
+        python.decref(returned)
     function_type = ir.FunctionType(ir.IntType(32), [])
     check = cgutils.get_or_insert_function(builder.module, function_type, "PyErr_CheckSignals")
     _raise_if(context, builder, cgutils.is_not_null(builder, builder.call(check, [])))
