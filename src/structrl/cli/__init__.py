@@ -26,6 +26,9 @@ app.command("list")(listing.listing)
 
 
 def main() -> None:
+    if sys.argv[1:] == ["list"]:  # Typer loads Pydantic to read any option, which triples this.
+        listing.listing()
+        sys.exit(0)
     try:
         app(prog_name="structrl")
     except Exception as error:

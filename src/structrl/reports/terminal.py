@@ -8,13 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    Progress,
-    SpinnerColumn,
-    TextColumn,
-    TimeElapsedColumn,
-)
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -86,6 +79,8 @@ def progress(
     if not (shown and screen.is_terminal):
         yield lambda label, advance: None
         return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
     counted = TextColumn("{task.completed}/{task.total}" if total else "")
     label = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), BarColumn(24), counted, TimeElapsedColumn(), label
