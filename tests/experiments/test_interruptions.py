@@ -28,6 +28,10 @@ def has_begun(directory, *seeds):
     return lambda: set(seeds) <= dict(logged(directory)).keys()
 
 
+def stored(directory):
+    return set(srl.load_study(directory / "out").results["walk.py:Logged"])
+
+
 def gone(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return psutil.Process(process).status() == psutil.STATUS_ZOMBIE
@@ -37,14 +41,15 @@ def gone(process):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
 def test_the_same_command_does_only_what_is_missing(tmp_path, stop):
     write_problem(tmp_path)
-    whole, holds = expected(tmp_path), [tmp_path / "wait-3", tmp_path / "wait-4"]
+    whole, holds = expected(tmp_path), [tmp_path / f"wait-{seed}" for seed in range(3, 12)]
     for hold in holds:
         hold.touch()
     command = [*STUDY, "--jobs", 2, "--out", "out"]
     with start(tmp_path, *command, env=os.environ | {"PYTHONHASHSEED": "1"}) as first:
         try:
-            until(has_begun(tmp_path, 3, 4))
-            until(lambda: len(srl.load_study(tmp_path / "out").results["walk.py:Logged"]) == 3)
+            # Which process gets which seeds depends on their speed. Wait until both are held.
+            until(lambda: sum(seed >= 3 for seed, _ in logged(tmp_path)) == 2)
+            until(lambda: stored(tmp_path))
             first.send_signal(stop)
             assert "Traceback" not in first.communicate(timeout=60)[1]
         finally:
@@ -53,10 +58,11 @@ def test_the_same_command_does_only_what_is_missing(tmp_path, stop):
     processes = {process for _, process in logged(tmp_path)}
     assert len(processes) == 2
     until(lambda: all(map(gone, processes)))
+    missing = sorted(set(range(12)) - stored(tmp_path))
     for path in (*holds, tmp_path / "runs.log"):
         path.unlink()
     assert answer(start(tmp_path, *command, env=os.environ | {"PYTHONHASHSEED": "2"})) == whole
-    assert sorted(seed for seed, _ in logged(tmp_path)) == list(range(3, 12))
+    assert sorted(seed for seed, _ in logged(tmp_path)) == missing
 
 
 def test_a_terminal_shows_progress_and_a_failed_run_sets_the_status(tmp_path):

@@ -57,9 +57,12 @@ def test_an_option_longer_than_the_memory_of_its_states():
 @pytest.mark.parametrize("name", AGENTS)
 def test_the_policy_is_good_in_states_that_options_pass_through(name):
     rooms = srl.FourRooms()
-    agent = srl.make_agent(name, rooms)
-    srl.train(agent, rooms, 50_000)
-    assert srl.option_models(rooms, []).evaluate(agent.policy())[0] > 0.8 * 0.0838
+    models, values = srl.option_models(rooms, []), []
+    for seed in range(5):
+        agent = srl.make_agent(name, rooms, seed=seed)
+        srl.train(agent, rooms, 200_000)
+        values.append(models.evaluate(agent.policy())[0])
+    assert min(values) > 0.8 * 0.0838
 
 
 def test_a_time_limit_in_mid_option_bootstraps_from_that_option_and_ends_it():
