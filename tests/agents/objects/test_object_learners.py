@@ -73,6 +73,27 @@ def test_doormax_reports_noise(order):
         shown("doormax", [(state, (1, True, True)), (state, state)][::order])
 
 
+def test_doormax_allows_max_effects_shifts_and_no_more():
+    steps = [((0, True, True), (1, True, True)), ((5, True, False), (7, True, False))]
+    assert len(rules(shown("doormax", steps, max_effects=2))) == 2
+    with pytest.raises(srl.BrokenAssumptionError, match="at most 1 effects"):
+        shown("doormax", steps, max_effects=1)
+
+
+def test_doormax_refuses_a_condition_that_grows_over_a_failure():
+    still = 0, False, False
+    moves = [((x, a, not a), (x + 1, a, not a)) for x, a in [(1, True), (3, False)]]
+    assert rules(shown("doormax", moves)) == ["push: toy.x += 1"]
+    with pytest.raises(srl.BrokenAssumptionError, match=r"toy\.x"):
+        shown("doormax", [(still, still), *moves], add_only=True)
+
+
+def test_doormax_keeps_its_rules_when_carried_to_a_lower_max_effects():
+    steps = [((0, a, b), (1 + a + 2 * b, a, b)) for a in (False, True) for b in (False, True)]
+    agent = shown("doormax", steps)
+    assert rules(agent.carried_to(Bench(), max_effects=1)) == rules(agent)
+
+
 def test_occam_counts_probabilities():
     steps = [((x, True, True), (x + (x % 4 > 0), True, True)) for x in range(8)]
     assert "push: toy.x += 1 (probability 0.75)" in rules(shown("occam-r-max", steps))

@@ -4,8 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from structrl.agents.objects.effects import Step
-from structrl.agents.objects.imagination import Changed, Imagination, Rules
+from structrl.agents.objects.imagination import UNCHANGED, Imagination
 from structrl.agents.objects.scenes import scenes_of
 from structrl.agents.optimistic import OptimisticAgent
 from structrl.core.arrays import Floats
@@ -49,15 +48,23 @@ class Viewpoint(Compiled):
         self.hopeless = self.planner.leads_nowhere(scene)
         return self.choices.best(values, state, rng)
 
+    def snapshot(self) -> dict[str, Any]:
+        """Nothing, since the agent builds it anew."""
+        return {}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        pass
+
 
 class ObjectAgent(OptimisticAgent):
-    """A subclass sets `rules` and then calls `connect`.
+    """A subclass defines `blank_rules` and calls `connect`.
 
     Without `optimistic_policy`, `policy()` and `q_values` avoid the unknown; `act` still seeks it.
     """
 
     needs = ("objects",)
-    rules: Rules
+    acting: Viewpoint
+    timed: bool  # whether a step has taken another time than 1
     discounts: Floats  # by action, as planned with
     discount_totals: Floats  # (actions, 2): their sum and their number
 
@@ -88,14 +95,20 @@ class ObjectAgent(OptimisticAgent):
         self.discounts = np.full(self.n_actions, self.gamma)
         self.discount_totals = np.zeros((self.n_actions, 2))
         self.curious = flag("optimistic_policy", optimistic_policy)
-        self._timed = False
+        self.timed = False
         self._barred: dict[Any, list[bool]] = {}  # by the plain form of a scene
         self._unknown_worth = self.optimism.value
 
-    def connect(self, roots: Any = ()) -> None:
-        """Build all that is derived from the rules. `roots` rebuilds the plan being followed."""
+    def blank_rules(self, *shared: Any) -> Imagination:
+        """Rules that have learned nothing. `shared` are the first arguments of `Imagination`."""
+        raise NotImplementedError
+
+    def connect(self, learned: Any = None, roots: Any = ()) -> None:
+        """Build the rules from a snapshot of them, and from `roots` the plan being followed."""
         self.scenes = scenes = scenes_of(self.origin, self.objects)
-        self.model = Imagination(scenes, self.states, self.rules, self.told_payoff, self.discounts)
+        self.rules: Any = self.blank_rules(scenes, self.states, self.told_payoff, self.discounts)
+        if learned is not None:
+            self.rules.restore(learned)
         self.acting, self.answering = self.viewpoint(), self.viewpoint(EXPANDED_FOR_QUERIES)
         self.answering.planner.curious = self.curious
         for scene, row in self._barred.items():
@@ -105,19 +118,22 @@ class ObjectAgent(OptimisticAgent):
 
     @property
     def is_compiled(self) -> bool:
-        """The compiled loop calls `choose` and `learn` back, which is faster than Python's."""
+        """The compiled loop can call a plain `choose` and `learn` back, faster than Python's."""
         return True
 
     def viewpoint(self, at_least: int = 1) -> Viewpoint:
         planner = ForwardSearch(
             self.n_actions, self.gamma, self._unknown_worth, self.lookahead, at_least
         )
-        return Viewpoint(self.model, planner, self.choices)
+        return Viewpoint(self.rules, planner, self.choices)
 
+    @compiled
     def choose(self, state: int) -> int:
-        self.note_choices(state)
+        if state < len(self.choices.rows):
+            self._note_choices(state)
         return self.acting.greedy(state, self.rng)
 
+    @compiled
     def learn(
         self,
         state: int,
@@ -128,29 +144,29 @@ class ObjectAgent(OptimisticAgent):
         truncated: bool,
         duration: float,
     ) -> None:
-        self._make_room()
-        scene, next_scene = self.model.locate(state), self.model.locate(next_state)
-        terminated = bool(terminated)
-        if self.told_payoff and self.scenes.ends[scene, action] != terminated:
-            raise StructRLError(
-                f"Action {self.actions.label(action)} in state {self.states.label(state)} "
-                f"{'ended' if terminated else 'did not end'} the episode, against the payoff of "
-                f"{self.origin.name}'s objects. Mend it, or pass learn_rewards=True."
-            )
+        if self.acting.learner.scenes.is_full:
+            self._make_room()
+        rules = self.acting.learner
+        scene, next_scene = rules.locate(state), rules.locate(next_state)
+        if rules.told_payoff and rules.scenes.ends[scene, action] != terminated:
+            self._refuse_payoff(state, action, terminated)
         if reward > self.best_reward:
             self._raise_optimism(reward)
-        if duration != 1 or self._timed:
+        if duration != 1 or self.timed:
             self._note_duration(action, duration)
-        before, changes, after = self.scenes.step(scene, next_scene, terminated)
-        moved = scene != next_scene and any(old != new for each in changes for old, new in each)
-        changed = self.rules.learn(
-            Step(before, int(action), changes, moved, after, float(reward), terminated)
+        changed = rules.learn(scene, action, reward, next_scene, terminated)
+        if changed != UNCHANGED:
+            rules.forget(changed, scene, action)
+
+    def _refuse_payoff(self, state: int, action: int, terminated: bool) -> None:
+        raise StructRLError(
+            f"Action {self.actions.label(action)} in state {self.states.label(state)} "
+            f"{'ended' if terminated else 'did not end'} the episode, against the payoff of "
+            f"{self.origin.name}'s objects. Mend it, or pass learn_rewards=True."
         )
-        if changed:
-            self.model.forget(changed, scene, action)
 
     def action_values(self, state: int) -> Floats:
-        return self.judged().values(self.model.locate(state))
+        return self.judged().values(self.rules.locate(state))
 
     def greedy(self, state: int, rng: Rng) -> int:
         return self.judged().greedy(state, rng)
@@ -179,33 +195,31 @@ class ObjectAgent(OptimisticAgent):
             raise UnsuitableError("Rewards must be told in both domains, or learned in both.")
         agent.rules.restore(self.rules.snapshot())
         agent.discounts[:], agent.discount_totals[:] = self.discounts, self.discount_totals
-        agent._timed = self._timed
+        agent.timed = self.timed
         if agent.best_reward < self.best_reward < np.inf:
             agent._raise_optimism(self.best_reward)
         return agent
 
-    def note_choices(self, state: int) -> None:
+    def _note_choices(self, state: int) -> None:
         """Remember which actions a scene lacks, or they would look unknown for ever."""
-        rows = self.choices.rows
-        if state < len(rows):
-            scene, row = self.model.locate(state), (~rows[state]).tolist()
-            key = self.scenes.to_data(scene)
-            if row != self._barred.get(key, [False] * len(row)):
-                self._barred[key] = row
-                self._bar(scene, row)
+        scene, row = self.rules.locate(state), (~self.choices.rows[state]).tolist()
+        key = self.scenes.to_data(scene)
+        if row != self._barred.get(key, [False] * len(row)):
+            self._barred[key] = row
+            self._bar(scene, row)
 
     def _bar(self, scene: int, row: list[bool]) -> None:
         for action, barred in enumerate(row):
-            self.model.barred.put(scene * self.n_actions + action, barred)
-        self.model.forget(Changed.NONE, scene, 0)
+            self.rules.barred.put(scene * self.n_actions + action, barred)
+        self.rules.forget(UNCHANGED, scene, 0)
 
     def _note_duration(self, action: int, duration: float) -> None:
-        self._timed = True
+        self.timed = True
         self.discount_totals[action] += self.gamma**duration, 1
         total, count = self.discount_totals[action]
         if abs(total / count - self.discounts[action]) > DISCOUNT_PRECISION * (1 - total / count):
             self.discounts[action] = total / count
-            self.model.forget(Changed.NONE, 0, 0)
+            self.rules.forget(UNCHANGED, 0, 0)
 
     def _raise_optimism(self, reward: float) -> None:
         self.best_reward, self._unknown_worth = reward, self.optimism.after_record(reward)
@@ -214,11 +228,11 @@ class ObjectAgent(OptimisticAgent):
 
     def _make_room(self) -> None:
         if self.scenes.is_full:
-            self.connect(self._roots())
+            self.connect(self.rules.snapshot(), self._roots())
 
     def _roots(self) -> list[Any]:
         planner = self.acting.planner
-        count = planner.n_roots if planner.version == self.model.version else 0
+        count = planner.n_roots if planner.version == self.rules.version else 0
         return [self.scenes.to_data(scene) for scene in planner.roots[:count]]
 
     def snapshot(self) -> dict[str, Any]:
@@ -226,22 +240,19 @@ class ObjectAgent(OptimisticAgent):
             "rules": self.rules.snapshot(),
             "roots": self._roots(),
             "barred": dict(self._barred),
-            "timed": self._timed,
             "unknown_worth": self._unknown_worth,
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         super().restore(snapshot)
-        self.rules.restore(snapshot["rules"])
-        self._barred, self._timed = dict(snapshot["barred"]), snapshot["timed"]
-        self._unknown_worth = snapshot["unknown_worth"]
-        self.connect(snapshot["roots"])
+        self._barred, self._unknown_worth = dict(snapshot["barred"]), snapshot["unknown_worth"]
+        self.connect(snapshot["rules"], snapshot["roots"])
 
     def __getstate__(self) -> dict[str, Any]:
-        derived = ("scenes", "model", "acting", "answering", "testing")
+        derived = ("scenes", "rules", "acting", "answering", "testing")
         kept = {key: value for key, value in super().__getstate__().items() if key not in derived}
-        return kept | {"roots": self._roots()}
+        return kept | {"derived_from": (self.rules.snapshot(), self._roots())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.connect(vars(self).pop("roots"))
+        self.connect(*vars(self).pop("derived_from"))

@@ -24,12 +24,11 @@ JointEffect = tuple[tuple[int, int, Effect], ...]  # the class, the object's pos
 
 
 class Step(NamedTuple):
-    """One real step, as the learners see it."""
+    """One real step, as Occam R-max sees it."""
 
     context: Any
     action: int
     changes: list[list[Change]]  # by class and object, like the context
-    moved: bool  # whether anything changed
     next_context: Any
     reward: float
     terminated: bool

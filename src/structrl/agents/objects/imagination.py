@@ -1,11 +1,9 @@
 """Learned rules as a model that compiled search can step through."""
 
-from enum import IntEnum
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from structrl.agents.objects.effects import JointEffect, Step
 from structrl.agents.objects.memo import MISSING, Memo
 from structrl.agents.objects.scenes import Scenes
 from structrl.agents.objects.terms import Context
@@ -18,56 +16,30 @@ from structrl.planning.search import BARRED, UNKNOWN
 MAX_OUTCOMES = 128
 UNLIKELY = 0.5
 _LOW, _ALWAYS = 2**32 - 1, 2**62
-
-
-class Changed(IntEnum):
-    """Which predictions a step may have changed."""
-
-    NONE, CONTEXT, ACTION, ALL = range(4)
-
-
-class Rules(Protocol):
-    """A learner of rules over terms. None means that it does not know."""
-
-    trusts_endings: bool  # whether a pair that is told to end the episode needs no prediction
-
-    def learn(self, step: Step) -> Changed: ...
-
-    def forecast(self, context: Context, action: int) -> list[tuple[JointEffect, float]] | None: ...
-
-    def payoff(self, context: Context, action: int, after: Context) -> tuple[float, float] | None:
-        """The expected reward, and the chance that the episode ends."""
-
-    def tested(self, context: Context, action: int, after: Context, level: int) -> bool:
-        """Whether the prediction stands at this level of doubt."""
-
-    def plausible(self, layout: Layout) -> bool:
-        """Whether a scene that an unlikely outcome leads to is worth following."""
-
-    def lines(self) -> list[str]: ...
-
-    def snapshot(self) -> Any: ...
-
-    def restore(self, snapshot: Any) -> None: ...
+# Which predictions a step may have changed.
+UNCHANGED, ONE_CONTEXT, ONE_ACTION, EVERYTHING = range(4)
 
 
 class Imagination(Compiled):
-    """Asks the rules once per context and action, and remembers the answer until they change."""
+    """Asks the rules once per context and action, and remembers the answer until they change.
+
+    A subclass holds the rules. Its snapshot is plain data, free of the numbers of `scenes`.
+    """
 
     scenes: Scenes
     of_state: Memo
     n_actions: int
     told_payoff: bool
-    trusts_endings: bool
+    trusts_endings: bool  # whether a pair that is told to end the episode needs no prediction
     version: int
     versions: Ints  # by action
     discounts: Floats
     barred: Memo
     # Each memo holds the action's version in the high half, and the answer in the low half.
     forecasts: Memo
-    payoffs: Memo
+    known_payoffs: Memo
     levels: Memo
-    plausible: Memo  # by scene: the version in which it is not, or `_ALWAYS`
+    plausibility: Memo  # by scene: the version in which it is not, or `_ALWAYS`
     answers: Floats  # (rows, 2): (reward, ending), or a count and then each (effect, chance)
     reward: float
     ending: float
@@ -77,19 +49,53 @@ class Imagination(Compiled):
     chances: Floats
 
     def __init__(
-        self, scenes: Scenes, states: Space, rules: Rules, told_payoff: bool, discounts: Floats
+        self,
+        scenes: Scenes,
+        states: Space,
+        told_payoff: bool,
+        discounts: Floats,
+        trusts_endings: bool,
     ) -> None:
-        self.scenes, self.states, self.rules = scenes, states, rules
+        self.scenes, self.states = scenes, states
         self.of_state = scenes.of_state if states.finite else Memo()
         self.n_actions, self.discounts = len(discounts), discounts
-        self.told_payoff, self.trusts_endings = told_payoff, rules.trusts_endings
+        self.told_payoff, self.trusts_endings = told_payoff, trusts_endings
         self.version, self.versions = 0, np.zeros(len(discounts), np.int64)
-        self.barred, self.forecasts, self.payoffs, self.levels = Memo(), Memo(), Memo(), Memo()
-        self.plausible = Memo()
+        self.barred, self.forecasts, self.known_payoffs = Memo(), Memo(), Memo()
+        self.levels, self.plausibility = Memo(), Memo()
         self.answers, self._n_rows = np.zeros((64, 2)), 1  # Row 0 stands for "unknown".
         self._rows: dict[Any, int] = {}
         self.reward, self.ending, self.hope, self.discount = 0.0, 0.0, 0.0, 1.0
         self.successors, self.chances = np.zeros(MAX_OUTCOMES, np.int32), np.zeros(MAX_OUTCOMES)
+
+    # The rules.
+
+    def learn(
+        self, scene: int, action: int, reward: float, next_scene: int, terminated: bool
+    ) -> int:
+        """Returns which predictions may have changed."""
+        raise NotImplementedError
+
+    def forecast(self, context: int, action: int) -> int:
+        """The row that `keep` gave for the outcomes, or 0 if they are unknown."""
+        raise NotImplementedError
+
+    def payoff(self, context: Context, action: int, after: Context) -> tuple[float, float] | None:
+        """The expected reward and the chance that the episode ends, or None if unknown."""
+        raise NotImplementedError
+
+    def tested(self, context: Context, action: int, after: Context, level: int) -> bool:
+        """Whether the prediction stands at this level of doubt."""
+        return True
+
+    def plausible(self, layout: Layout) -> bool:
+        """Whether a scene that an unlikely outcome leads to is worth following."""
+        return True
+
+    def lines(self) -> list[str]:
+        raise NotImplementedError
+
+    # Stepping through them.
 
     @compiled
     def locate(self, state: int) -> int:
@@ -107,10 +113,12 @@ class Imagination(Compiled):
     def forget(self, changed: int, scene: int, action: int) -> None:
         """Drop the answers that a step from `scene` has made stale."""
         self.version += 1
-        if changed == 1:
+        if changed == ONE_CONTEXT:
             self.forecasts.put(self.scenes.context(scene) * self.n_actions + action, MISSING)
         for each in range(self.n_actions):
-            self.versions[each] += changed == 3 or (changed == 2 and each == action)
+            self.versions[each] += changed == EVERYTHING or (
+                changed == ONE_ACTION and each == action
+            )
 
     @compiled
     def imagine(self, scene: int, action: int, level: int) -> int:
@@ -127,7 +135,7 @@ class Imagination(Compiled):
         key, stamp = context * self.n_actions + action, self.versions[action] << 32
         found = self.forecasts.get(key)
         if found < stamp:
-            found = stamp | self._forecast(context, action)
+            found = stamp | self.forecast(context, action)
             self.forecasts.put(key, found)
         first, count = found & _LOW, 0
         if first == 0:
@@ -154,10 +162,10 @@ class Imagination(Compiled):
     def _goes_on(self, context: int, action: int, after: int, chance: float, level: int) -> float:
         """Add one outcome's learned payoff, and return the share of it that goes on."""
         key, stamp = (context * self.n_actions + action) << 24 | after, self.versions[action] << 32
-        found = self.payoffs.get(key)
+        found = self.known_payoffs.get(key)
         if found < stamp:
             found = stamp | self._payoff(context, action, after)
-            self.payoffs.put(key, found)
+            self.known_payoffs.put(key, found)
         row = found & _LOW
         if row == 0 or (level and not self._tested(context, action, after, level)):
             self.hope += chance
@@ -178,30 +186,23 @@ class Imagination(Compiled):
 
     @compiled
     def _is_plausible(self, scene: int) -> bool:
-        if self.plausible.get(scene) < self.version:
-            self.plausible.put(scene, _ALWAYS if self._ask_plausible(scene) else self.version)
-        return self.plausible.get(scene) == _ALWAYS
+        if self.plausibility.get(scene) < self.version:
+            self.plausibility.put(scene, _ALWAYS if self._ask_plausible(scene) else self.version)
+        return self.plausibility.get(scene) == _ALWAYS
 
     def _ask_plausible(self, scene: int) -> bool:
-        return self.rules.plausible(self.scenes.layouts.items[scene])
-
-    def _forecast(self, context: int, action: int) -> int:
-        outcomes = self.rules.forecast(self.scenes.contexts.items[context], action)
-        if outcomes is None:
-            return 0
-        number = self.scenes.effects.index
-        return self._keep(((len(outcomes), 0), *[(number(each), p) for each, p in outcomes]))
+        return self.plausible(self.scenes.layouts.items[scene])
 
     def _payoff(self, context: int, action: int, after: int) -> int:
         contexts = self.scenes.contexts.items
-        payoff = self.rules.payoff(contexts[context], action, contexts[after])
-        return 0 if payoff is None else self._keep((payoff,))
+        payoff = self.payoff(contexts[context], action, contexts[after])
+        return 0 if payoff is None else self.keep((payoff,))
 
     def _ask_tested(self, context: int, action: int, after: int, level: int) -> bool:
         contexts = self.scenes.contexts.items
-        return self.rules.tested(contexts[context], action, contexts[after], level)
+        return self.tested(contexts[context], action, contexts[after], level)
 
-    def _keep(self, rows: tuple[tuple[float, float], ...]) -> int:
+    def keep(self, rows: tuple[tuple[float, float], ...]) -> int:
         first = self._rows.setdefault(rows, self._n_rows)
         if first == self._n_rows:
             self._n_rows += len(rows)

@@ -31,7 +31,6 @@ class OccamRMax(ObjectAgent):
     """
 
     name = "occam-r-max"
-    rules: OccamRules
     steps: int
     episode_steps: int
     calm_steps: int  # those on a plan that led somewhere, or spent on scheduled tests
@@ -50,18 +49,19 @@ class OccamRMax(ObjectAgent):
         **shared: Any,
     ) -> None:
         super().__init__(domain, **shared)
-        caution = Caution(
-            flag("deterministic", deterministic), whole("known_after", known_after, 1)
-        )
+        self.deterministic = flag("deterministic", deterministic)
+        self.known_after = whole("known_after", known_after, 1)
         self.told += ["the world is deterministic"] if deterministic else []
         self.doubt = number("doubt", doubt, 0.0)
         self.steps, self.episode_steps, self.calm_steps = 0, 0, 0
         self.tests, self.desperate_tests, self.level, self.scheduled = 0, 0, 0, False
-        self.rules = OccamRules(self.objects, self.actions, caution, self.told_payoff)
         self.connect()
 
-    def connect(self, roots: Any = ()) -> None:
-        super().connect(roots)
+    def blank_rules(self, *shared: Any) -> OccamRules:
+        return OccamRules(Caution(self.deterministic, self.known_after), *shared)
+
+    def connect(self, learned: Any = None, roots: Any = ()) -> None:
+        super().connect(learned, roots)
         vars(self).pop("testing", None)
 
     @cached_property

@@ -8,26 +8,34 @@ from structrl.agents.objects.behaviour import Behaviour
 from structrl.agents.objects.bounds import Bounds
 from structrl.agents.objects.conditions import PATIENCE, Caution
 from structrl.agents.objects.effects import Effect, JointEffect, Step, attribute_name
-from structrl.agents.objects.imagination import MAX_OUTCOMES, Changed
+from structrl.agents.objects.imagination import (
+    EVERYTHING,
+    MAX_OUTCOMES,
+    ONE_ACTION,
+    UNCHANGED,
+    Imagination,
+)
 from structrl.agents.objects.parts import Part, attribute_groups
 from structrl.agents.objects.payoffs import Payoffs
+from structrl.agents.objects.scenes import Scenes
 from structrl.agents.objects.subsets import covered
 from structrl.agents.objects.terms import Context
 from structrl.agents.objects.wording import effect_text, rule_lines
-from structrl.core.objects import MAX_TERMS, Layout, Objects
+from structrl.core.arrays import Floats
+from structrl.core.objects import MAX_TERMS, Layout
 from structrl.core.spaces import Space, label_of
 
 OWNERSHIP = 1.5  # an effect is an action's own if it is so much commoner there than elsewhere
 _WORD = (1 << MAX_TERMS) - 1
 
 
-class OccamRules:
-    trusts_endings = True
-
+class OccamRules(Imagination):
     def __init__(
-        self, objects: Objects, actions: Space, caution: Caution, told_payoff: bool
+        self, caution: Caution, scenes: Scenes, states: Space, told_payoff: bool, discounts: Floats
     ) -> None:
-        self.objects, self.actions = objects, [label_of(action) for action in actions]
+        super().__init__(scenes, states, told_payoff, discounts, trusts_endings=True)
+        self.objects = objects = scenes.objects
+        self.actions = [label_of(action) for action in scenes.actions]
         self.caution, self.n_terms = caution, len(objects.terms)
         self.terms = (1 << self.n_terms) - 1
         bits = (1 << i & _WORD for i in range(self.n_terms, 2**30))
@@ -47,7 +55,14 @@ class OccamRules:
 
     # Predicting.
 
-    def forecast(self, context: Context, action: int) -> list[tuple[JointEffect, float]] | None:
+    def forecast(self, context: int, action: int) -> int:
+        outcomes = self._outcomes(self.scenes.contexts.items[context], action)
+        if outcomes is None:
+            return 0
+        number = self.scenes.effects.index
+        return self.keep(((len(outcomes), 0), *[(number(each), p) for each, p in outcomes]))
+
+    def _outcomes(self, context: Context, action: int) -> list[tuple[JointEffect, float]] | None:
         branches: list[tuple[JointEffect, float, int]] = [((), 1.0, 0)]
         for kind, behaviour in enumerate(self.behaviours[action]):
             if not behaviour.is_tried(context[kind], self.caution):
@@ -112,8 +127,11 @@ class OccamRules:
 
     # Learning.
 
-    def learn(self, step: Step) -> Changed:
-        action = step.action
+    def learn(
+        self, scene: int, action: int, reward: float, next_scene: int, terminated: bool
+    ) -> int:
+        before, changes, after = self.scenes.step(scene, next_scene, terminated)
+        step = Step(before, action, changes, after, reward, terminated)
         refitted = not self.endings[action][step.terminated]
         self.endings[action][step.terminated] = True
         untried = False
@@ -126,8 +144,8 @@ class OccamRules:
             refitted |= payoffs.learn(vector, step.reward, step.terminated, self.caution, unseen)
         widened = self.bounds.note(step) and self.caution.noisy
         if (refitted and self._review(action)) or widened:
-            return Changed.ALL
-        return Changed.ACTION if refitted or untried else Changed.NONE
+            return EVERYTHING
+        return ONE_ACTION if refitted or untried else UNCHANGED
 
     def _record(self, step: Step) -> tuple[bool, list[Part]]:
         behaviours = self.behaviours[step.action]

@@ -32,6 +32,7 @@ class Scenes(Compiled):
     It holds nothing learned, and no result depends on the order of its numbers.
     """
 
+    is_full: bool
     context_of: Ints  # by scene, like the next two
     rewards: Floats  # (scenes, actions), where the payoff is told
     ends: Flags
@@ -46,10 +47,12 @@ class Scenes(Compiled):
         self.rewards, self.ends = np.zeros((0, len(actions))), np.zeros((0, len(actions)), bool)
         self.successors, self.of_state = Memo(), Memo()
         self._steps: dict[tuple[int, int, bool], tuple[Context, list[list[Change]], Context]] = {}
+        self.is_full = False
+        self.coverings: Any = None  # DOORmax's cache, which depends on these numbers
 
-    @property
-    def is_full(self) -> bool:
-        return len(self.layouts.items) + len(self._steps) > MAX_SCENES
+    def _check_size(self) -> None:
+        if len(self.layouts.items) + len(self._steps) > MAX_SCENES:
+            self.is_full = True
 
     def number(self, layout: Layout) -> int:
         scene = self.layouts.positions.get(layout)
@@ -58,6 +61,7 @@ class Scenes(Compiled):
         context = self.contexts.index(self.terms.context(layout))
         payoffs = self._payoffs(Scene(self.objects, layout))
         scene = self.layouts.index(layout)
+        self._check_size()
         if scene == len(self.context_of):
             self.context_of = grown(self.context_of, scene + 1024)
             self.rewards = grown(self.rewards, len(self.context_of))
@@ -112,6 +116,7 @@ class Scenes(Compiled):
                 next_scene = self.number(self.from_data(left))
             contexts = [self.contexts.items[self.context_of[each]] for each in (scene, next_scene)]
             self._steps[key] = contexts[0], changes, contexts[1]
+            self._check_size()
         return self._steps[key]
 
     def to_data(self, scene: int) -> Layout:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from structrl.agents.objects.doormax import BrokenAssumptionError
+from structrl.agents.objects.doormax_rules import BrokenAssumptionError
 from structrl.core.explanation import Lines
 from structrl.core.loop import train
 from structrl.domains.pacman import WIN, PacMan

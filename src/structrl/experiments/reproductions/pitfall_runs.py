@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from structrl.agents.objects.doormax import BrokenAssumptionError
+from structrl.agents.objects.doormax_rules import BrokenAssumptionError
 from structrl.agents.objects.terms import Terms
 from structrl.domains.atari.console import Console, Turn
 from structrl.domains.atari.pitfall import Pitfall

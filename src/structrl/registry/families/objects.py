@@ -59,6 +59,6 @@ FAMILY = Family(
         "core.objects:exists",
         "core.objects:on",
         "core.objects:touching",
-        "agents.objects.doormax:BrokenAssumptionError",
+        "agents.objects.doormax_rules:BrokenAssumptionError",
     ),
 )
