@@ -28,6 +28,27 @@ def test_a_true_table_runs_compiled_under_its_time_limit():
     assert srl.train(agent, domain, 700).lengths.max() == 7
 
 
+class Stopwatch(gymnasium.Env):
+    observation_space = action_space = spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, 1.0, False, False, {"duration": 2.0}
+
+
+@pytest.mark.parametrize(("metadata", "discount"), [({}, 0.5), ({"reports_duration": True}, 0.25)])
+def test_a_duration_counts_only_where_the_environment_says_so(metadata, discount):
+    env = Stopwatch()
+    env.metadata = env.metadata | metadata
+    domain = srl.make_domain(wrappers.TimeLimit(env, 10))
+    agent = srl.QLearning(domain, gamma=0.5, alpha=1.0)
+    srl.train(agent, domain, 100)
+    assert agent.q_values(0) == pytest.approx([1 / (1 - discount)])
+
+
 class Windy(FrozenLakeEnv):
     def step(self, action):
         return super().step(0)

@@ -1,5 +1,4 @@
 import contextlib
-import fcntl
 import os
 import pty
 import select
@@ -22,6 +21,12 @@ from structrl.play.wins import Goal, first_win
 
 SENT = {"↑": b"\x1b[A", "↓": b"\x1bOB", "→": b"\x1b[C", "←": b"\x1b[D", "a": b"a", "b": b"B"}
 OTHER_SCREEN, OWN_SCREEN, CURSOR = "\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h"
+# The child takes the terminal itself, since a `preexec_fn` can deadlock beside threads.
+IN_THE_TERMINAL = """
+import fcntl, runpy, termios
+fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+runpy.run_module("structrl", run_name="__main__")
+"""
 FRAGILE = """
 import structrl as srl
 
@@ -41,14 +46,13 @@ class Terminal:
         self.outer, self.inner = pty.openpty()
         self.mode, self.received = termios.tcgetattr(self.inner), b""
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "structrl", "play", *arguments],
+            [sys.executable, "-c", IN_THE_TERMINAL, "play", *arguments],
             stdin=self.inner,
             stdout=self.inner,
             stderr=self.inner,
             cwd=directory,
             env=os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
 
     @property

@@ -12,6 +12,7 @@ from structrl.agents.deep.controls import Controls
 from structrl.agents.deep.senses import Senses
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
+from structrl.core.durations import TIMED, duration_reader
 from structrl.core.errors import StructRLError, UnsuitableError
 from structrl.core.spaces import OpenSpace
 from structrl.core.worlds import Array
@@ -29,6 +30,7 @@ class Encoded(gymnasium.Env[Any, Any]):
         self.action_space = box if outputs.continuous else spaces.Discrete(outputs.size)
         self.allowed = controls.mask(None)
         self.duration, self.success = 1.0, math.nan
+        self.duration_of = duration_reader(env)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -37,7 +39,7 @@ class Encoded(gymnasium.Env[Any, Any]):
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         state, reward, terminated, truncated, info = self.env.step(self.controls.decode(action))
-        reward, self.duration = float(reward), float(info.get("duration", 1.0))
+        reward, self.duration = float(reward), float(self.duration_of(info))
         if not (math.isfinite(reward) and 0 < self.duration < math.inf):
             raise StructRLError(
                 f"{self.name} gave the reward {reward} and the duration {self.duration}."
@@ -53,6 +55,8 @@ class Encoded(gymnasium.Env[Any, Any]):
 
 class _Simulated:
     """The domain's own simulator, with Gymnasium's two methods."""
+
+    metadata = TIMED
 
     def __init__(self, domain: Domain, gamma: float) -> None:
         self.domain, self.gamma = domain, gamma

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
+from structrl.core.durations import TIMED
 from structrl.core.errors import StructRLError, UnsuitableError, one_of, whole
 from structrl.core.objects import Objects, Relation
 from structrl.core.simulators import Simulator
@@ -96,7 +97,7 @@ def _cells(start: int, length: int, cell: int) -> slice:
 class ScreenEnv(gymnasium.Env[Any, Any]):
     """Observations are pixels. `info` holds the objects as `state`, and the step's `duration`."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 8} | TIMED
 
     def __init__(self, game: AtariGame, render_mode: str | None = None) -> None:
         if render_mode not in (None, "rgb_array"):

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from structrl.core.domain import Domain
+from structrl.core.durations import TIMED
 from structrl.core.errors import StructRLError, UnsuitableError, flag
 from structrl.core.knowledge import require
 from structrl.core.outcome import Outcome
@@ -22,7 +23,7 @@ class DomainEnv(gymnasium.Env[Any, Any]):
     is replaced by the first that it has; `info["action"]` is the one taken.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": ["ansi"], "render_fps": 4} | TIMED
 
     def __init__(
         self, domain: Domain, factored: bool = False, render_mode: str | None = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from structrl.core.changes import imprint
+from structrl.core.durations import duration_reader
 from structrl.core.errors import StructRLError
 from structrl.core.rng import derive_seed
 from structrl.core.simulators import Simulator, Step
@@ -23,7 +24,7 @@ class LiveSimulator(Simulator):
         self.domain, self.env = domain, domain.env
         self.states, self.actions = domain.state_space, domain.action_space
         self.seed = derive_seed(seed, "world") % 2**31
-        self.started = False
+        self.started, self.duration_of = False, duration_reader(self.env)
         self.generator: Any = None  # the environment's, before the last reset but the first
         self.taken = array("i")
         self.left_as: Any = (
@@ -49,7 +50,7 @@ class LiveSimulator(Simulator):
         self.taken.append(action)
         try:
             observation, reward, terminated, truncated, info = result
-            reward, duration = float(reward), float(info.get("duration", 1.0))
+            reward, duration = float(reward), float(self.duration_of(info))
         except (TypeError, ValueError, AttributeError) as error:
             raise StructRLError(
                 f"The step of {self.domain.name} must return (observation, reward, terminated, "

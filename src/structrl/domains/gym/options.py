@@ -10,6 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 
 from structrl.core.arrays import Flags
 from structrl.core.domain import _draw
+from structrl.core.durations import TIMED, duration_reader
 from structrl.core.errors import StructRLError, UnsuitableError, flag, number, whole
 from structrl.core.knowledge import require
 from structrl.core.options import Option, checked_options
@@ -49,6 +50,7 @@ class OptionsWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
             longest=longest,
         )
         super().__init__(env)
+        self.metadata, self._duration_of = env.metadata | TIMED, duration_reader(env)
         inner = env.unwrapped
         self._domain = inner.domain if isinstance(inner, DomainEnv) else None
         if self._domain is not None:
@@ -97,7 +99,7 @@ class OptionsWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
             self._see(observation, info)
             rewards.append(float(reward))
             earned += self.gamma**duration * rewards[-1]
-            duration += info.get("duration", 1.0)
+            duration += self._duration_of(info)
             if terminated or truncated or len(rewards) == self.longest:
                 break
         own = {"duration": duration, "discount": self.gamma**duration, "rewards": rewards}
