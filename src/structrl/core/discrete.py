@@ -12,7 +12,7 @@ from structrl.core.arrays import Floats, Ints
 from structrl.core.choices import Choices
 from structrl.core.compiling import Compiled, check_interrupt, compiled
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, UnsuitableError
+from structrl.core.errors import StructRLError, UnsuitableError, flag
 from structrl.core.explanation import Section, Table
 from structrl.core.knowledge import knowledge_of
 from structrl.core.limits import check_size
@@ -113,6 +113,8 @@ class DiscreteAgent(Agent, Compiled):
                 f"Action {label_of(action)} in state {label_of(state)} needs a finite reward and "
                 f"a positive duration, not reward {reward!r} and duration {duration!r}."
             )
+        if not type(terminated) is type(truncated) is bool:
+            terminated, truncated = flag("terminated", terminated), flag("truncated", truncated)
         index = self.states.index
         numbers = index(state), self.actions.index(action), reward, index(next_state)
         if self.progress is not None:
@@ -172,6 +174,9 @@ class DiscreteAgent(Agent, Compiled):
     def is_compiled(self) -> bool:
         """Whether the loop around this agent can be compiled."""
         return all(hasattr(getattr(type(self), name), "dispatcher") for name in ("choose", "learn"))
+
+    def check_knowledge(self, domain: Domain) -> None:
+        """Refuse to train in another `domain`, of which what the agent was told is untrue."""
 
     def adopt_actions(self, domain: Domain) -> None:
         """Take over which actions each state has in `domain`: a moved goal frees the old one."""

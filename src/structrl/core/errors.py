@@ -76,7 +76,7 @@ def whole(name: str, value: Any, low: int = 0, high: int = 2**62) -> int:
 
 
 def flag(name: str, value: object) -> bool:
-    """Return the setting `value` if it is True or False; the text "false" would count as true."""
-    if value not in (True, False):
+    """Return `value` if it is True or False; the text "false" would count as true."""
+    if getattr(value, "ndim", 0) or value not in (True, False):
         raise StructRLError(f"{name} must be True or False, not {value!r}.")
     return bool(value)

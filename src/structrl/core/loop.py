@@ -119,8 +119,9 @@ def _check_fit(agent: DiscreteAgent, domain: Domain) -> None:
         if ours.signature != theirs.signature:
             raise UnsuitableError(
                 f"This {agent.title} was made for {agent.origin.name}, whose {ours.kind}s are not "
-                f"those of {domain.name}."
+                f"those of this {domain.name}."
             )
+    agent.check_knowledge(domain)
 
 
 def _simulator_for(agent: DiscreteAgent, domain: Domain, seed: int | None) -> Simulator:

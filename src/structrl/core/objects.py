@@ -3,6 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
 from math import isfinite
 from typing import Any, TypeVar
 
@@ -12,10 +14,22 @@ from structrl.core.errors import StructRLError, TooLargeError
 from structrl.core.spaces import label_of
 
 MAX_TERMS = 62  # their truth values share one machine word
+DIGITS, LARGEST_DENOMINATOR = 9, 1000
 DIRECTIONS = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
 
 Thing = TypeVar("Thing")
 Layout = tuple[tuple[Any, ...], ...]  # for each class, its objects in sorted order
+
+
+def tidied(value: Any) -> Any:
+    """A float without its rounding errors, so that 0.1 + 0.2 is 0.3 and 1 − 2/3 is 1/3."""
+    return _tidied(value) if isinstance(value, float) and isfinite(value) else value
+
+
+@lru_cache(maxsize=2**16)
+def _tidied(value: float) -> float:
+    simple = float(Fraction(value).limit_denominator(LARGEST_DENOMINATOR))
+    return simple if abs(simple - value) < 10**-DIGITS else round(value, DIGITS)
 
 
 def class_name(kind: type) -> str:
@@ -102,10 +116,9 @@ class Objects:
         self.describe, self.payoff, self.told = describe, payoff, list(told)
         self.fixed: dict[type, list[Any]] = {}
         for thing in fixed:
-            self.fixed.setdefault(type(thing), []).append(thing)
-        for kind in self.fixed:
-            if _check_class(kind) in self.classes:
+            if (kind := _check_class(type(thing))) in self.classes:
                 raise StructRLError(f"{kind.__name__} is among the classes, so it is not fixed.")
+            self.fixed.setdefault(kind, []).append(kind._make(map(tidied, thing)))
         self.terms = _flattened(relations) + [
             term for kind in self.classes for term in _boolean_attributes(kind)
         ]
@@ -188,5 +201,5 @@ def _boolean_attributes(kind: type) -> list[Relation]:
 def _attribute(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, str | int) or (isinstance(value, float) and isfinite(value)):
-        return value
+        return tidied(value)
     raise TypeError(f"an attribute is a finite number, a bool or text, not {value!r}")

@@ -1,4 +1,5 @@
 import copy
+import itertools
 from typing import NamedTuple
 
 import cloudpickle
@@ -191,3 +192,71 @@ def test_rq_learning_updates_the_relational_pair():
     assert agent.q_values(TaxiState(3, 4, "G", "B")).tolist() == [0, 0, -0.5, 0, 0, 0]
     assert "navigation" in agent.told[0]
     assert solved("rq-learning", TAXI)[1] < 1300
+
+
+def test_a_setting_rule_overrules_a_step_that_it_left_as_it_was():
+    agent = shown("doormax", [((x, True, True), (0, True, True)) for x in (1, 2, 0, 3)])
+    assert rules(agent) == ["push: if toy.a and toy.b, toy.x = 0"]
+    model, scene = agent.rules, agent.rules.locate(agent.states.index((7, True, True)))
+    assert model.imagine(scene, 0, 0) == 1
+    assert agent.scenes.to_data(model.successors[0])[0] == ((0, True, True),)
+
+
+def test_a_contradicted_doormax_keeps_refusing():
+    state = 0, True, True
+    agent = shown("doormax", [(state, (1, True, True))])
+    agent.q_values(state)
+    with pytest.raises(srl.BrokenAssumptionError):
+        agent.observe(state, "push", 0.0, state)
+    for each in (agent, agent.copy()):
+        assert "contradicts" in rules(each)[-1]
+        with pytest.raises(srl.BrokenAssumptionError, match=r"push, toy\.x"):
+            each.q_values(state)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("stride", [0.1, 1 / 3])
+def test_rounding_errors_are_not_noise(name, stride):
+    steps = [((x * stride, True, True), ((x + 1) * stride, True, True)) for x in range(30)]
+    (rule,) = [line for line in rules(shown(name, steps)) if "toy.x" in line]
+    assert rule.endswith(f"toy.x += {stride:g}")
+
+
+def test_an_attribute_may_be_a_number_or_text():
+    places = [0, 1, 2, "held", "held", 0, 1]
+    steps = [((x, True, True), (later, True, True)) for x, later in itertools.pairwise(places)]
+    assert np.isfinite(shown("occam-r-max", steps).q_values(("held", True, True))).all()
+
+
+def test_add_only_applies_to_carried_rules():
+    agent = shown("doormax", [((x, True, True), (0, True, True)) for x in (3, 5)])
+    assert "toy.x = 0" not in " ".join(rules(agent.carried_to(Bench(), add_only=True)))
+
+
+@pytest.mark.parametrize("name", [*LEARNERS, "rq-learning"])
+def test_training_on_other_walls_is_refused(name):
+    pictures = [f"+-----+\n|R{gap} :G|\n| : : |\n+-----+" for gap in ":|"]
+    first, second = (srl.Taxi(map=picture) for picture in pictures)
+    agent = srl.make_agent(name, first)
+    assert srl.train(agent, srl.Taxi(map=pictures[0]), 10).steps == 10
+    with pytest.raises(srl.UnsuitableError, match=r"carried_to|another problem"):
+        srl.train(agent, second, 10)
+
+
+def test_stored_rules_need_the_same_terms(tmp_path):
+    class Other(Bench):
+        name = "Bench"
+
+        def objects(self):
+            return srl.Objects([Toy], super().objects().describe, [srl.exists(Toy)])
+
+    shown("doormax", pushes(lambda a, b: a)).save(tmp_path / "toy.agent")
+    with pytest.raises(srl.StructRLError, match="These rules are about"):
+        srl.load_agent(tmp_path / "toy.agent", Other())
+
+
+@pytest.mark.parametrize("spec", ["doormax", "occam-r-max(deterministic=True)"])
+def test_a_wrong_reward_is_reported_where_there_is_no_noise(spec):
+    state = TaxiState(2, 2, "Y", "G")
+    with pytest.raises(srl.StructRLError, match="paid 5"):
+        srl.make_agent(spec, TAXI).observe(state, "north", 5, state._replace(y=3))

@@ -14,7 +14,7 @@ from structrl.agents.deep.stream import DeepPolicy, Reader, Stream
 from structrl.agents.deep.training import Training, train_together
 from structrl.core.agent import Agent
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError, TooLargeError, UnsuitableError, number, whole
+from structrl.core.errors import StructRLError, TooLargeError, UnsuitableError, flag, number, whole
 from structrl.core.explanation import Section, Table
 from structrl.core.loop import UNLIMITED
 from structrl.core.rng import derive_seed
@@ -119,6 +119,7 @@ class DeepAgent(Agent):
     ) -> None:
         reward = number("A reward", float(reward) if isinstance(reward, bool) else reward)
         duration = number("A duration", duration, 0.0, above=True)
+        ends = flag("terminated", terminated), flag("truncated", truncated)
         taken, reached = self.controls.encode(action), self.senses.encode(next_state)
         if self._stream is None or not self._stream.has_chosen(self.senses.encode(state)[None]):
             self.act(state)
@@ -129,7 +130,6 @@ class DeepAgent(Agent):
         elif not (self.controls.outputs.continuous or self._stream.chosen[0].allowed[0, taken]):
             raise StructRLError(f"The state {state!r} does not have the action {action!r}.")
         self._training = self._stored = None
-        ends = bool(terminated), bool(truncated)
         if full := self._stream.add(taken, reward, reached, ends, duration):
             self.best = None
             learned, reports = update(self.learner, self.state, *full, self.keys()[1])

@@ -13,12 +13,14 @@ from structrl.core.compiling import Compiled, compiled
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, UnsuitableError, flag, whole
 from structrl.core.explanation import Lines, Section
+from structrl.core.knowledge import require
 from structrl.core.objects import Objects
 from structrl.core.rng import Rng
 from structrl.planning.search import ForwardSearch
 
 LOOKAHEAD_WITH_TABLE, LOOKAHEAD_WITHOUT = 30_000, 1000
 EXPANDED_FOR_QUERIES = 1000
+REWARD_PRECISION = 1e-5  # A log may hold rounded rewards.
 DISCOUNT_PRECISION = 0.01  # of 1 − discount: a smaller change is not worth a new plan
 
 
@@ -64,6 +66,7 @@ class ObjectAgent(OptimisticAgent):
 
     needs = ("objects",)
     acting: Viewpoint
+    exact_rewards: bool  # whether a told reward must be the one paid, and not only its mean
     timed: bool  # whether a step has taken another time than 1
     discounts: Floats  # by action, as planned with
     discount_totals: Floats  # (actions, 2): their sum and their number
@@ -95,7 +98,7 @@ class ObjectAgent(OptimisticAgent):
         self.discounts = np.full(self.n_actions, self.gamma)
         self.discount_totals = np.zeros((self.n_actions, 2))
         self.curious = flag("optimistic_policy", optimistic_policy)
-        self.timed = False
+        self.timed = self.exact_rewards = False
         self._barred: dict[Any, list[bool]] = {}  # by the plain form of a scene
         self._unknown_worth = self.optimism.value
 
@@ -148,8 +151,13 @@ class ObjectAgent(OptimisticAgent):
             self._make_room()
         rules = self.acting.learner
         scene, next_scene = rules.locate(state), rules.locate(next_state)
-        if rules.told_payoff and rules.scenes.ends[scene, action] != terminated:
-            self._refuse_payoff(state, action, terminated)
+        if rules.told_payoff:
+            told = rules.scenes.rewards[scene, action]
+            other = self.exact_rewards and abs(reward - told) > REWARD_PRECISION * (
+                1e-4 + abs(told)
+            )
+            if other or rules.scenes.ends[scene, action] != terminated:
+                self._refuse_payoff(state, action, reward, terminated)
         if reward > self.best_reward:
             self._raise_optimism(reward)
         if duration != 1 or self.timed:
@@ -158,11 +166,11 @@ class ObjectAgent(OptimisticAgent):
         if changed != UNCHANGED:
             rules.forget(changed, scene, action)
 
-    def _refuse_payoff(self, state: int, action: int, terminated: bool) -> None:
+    def _refuse_payoff(self, state: int, action: int, reward: float, terminated: bool) -> None:
         raise StructRLError(
-            f"Action {self.actions.label(action)} in state {self.states.label(state)} "
-            f"{'ended' if terminated else 'did not end'} the episode, against the payoff of "
-            f"{self.origin.name}'s objects. Mend it, or pass learn_rewards=True."
+            f"Action {self.actions.label(action)} in state {self.states.label(state)} paid "
+            f"{reward:g} and {'ended' if terminated else 'did not end'} the episode, against the "
+            f"payoff of {self.origin.name}'s objects. Mend it, or pass learn_rewards=True."
         )
 
     def action_values(self, state: int) -> Floats:
@@ -177,6 +185,14 @@ class ObjectAgent(OptimisticAgent):
 
     def sections(self) -> list[Section]:
         return [Lines("Rules", self.rules.lines())]
+
+    def check_knowledge(self, domain: Domain) -> None:
+        theirs = require(domain, "objects", self.title)
+        if _outline(theirs) != _outline(self.objects):
+            raise UnsuitableError(
+                f"This {self.title} was told the objects of {self.origin.name}, and this "
+                f"{domain.name} has other walls, classes or terms. Use agent.carried_to(domain)."
+            )
 
     def carried_to(self, domain: Domain, **settings: Any) -> Self:
         """A new agent for a domain with the same classes, terms and actions, with these rules."""
@@ -237,6 +253,7 @@ class ObjectAgent(OptimisticAgent):
 
     def snapshot(self) -> dict[str, Any]:
         return super().snapshot() | {
+            "signature": self.objects.signature,
             "rules": self.rules.snapshot(),
             "roots": self._roots(),
             "barred": dict(self._barred),
@@ -244,6 +261,11 @@ class ObjectAgent(OptimisticAgent):
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
+        if snapshot["signature"] != self.objects.signature:
+            raise StructRLError(
+                f"These rules are about {', '.join(snapshot['signature'])}, in that order, and the "
+                f"objects of {self.origin.name} have {', '.join(self.objects.signature)}."
+            )
         super().restore(snapshot)
         self._barred, self._unknown_worth = dict(snapshot["barred"]), snapshot["unknown_worth"]
         self.connect(snapshot["rules"], snapshot["roots"])
@@ -256,3 +278,7 @@ class ObjectAgent(OptimisticAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.connect(*vars(self).pop("derived_from"))
+
+
+def _outline(objects: Objects) -> tuple[list[str], set[str]]:
+    return objects.signature, {repr(each) for things in objects.fixed.values() for each in things}

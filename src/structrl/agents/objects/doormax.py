@@ -19,8 +19,9 @@ class Doormax(ObjectAgent):
     action and attribute. Steps that change nothing never generalise.
 
     Departures: it checks each rule against every step and stored failure, and raises
-    `BrokenAssumptionError` when an attribute has no type of effect left. `add_only` rules out
-    setting a number.
+    `BrokenAssumptionError` when an attribute has no type of effect left. Rules that predict all
+    attributes overrule a failure, since setting an attribute may change nothing by chance.
+    `add_only` rules out setting a number.
     """
 
     name = "doormax"
@@ -37,6 +38,7 @@ class Doormax(ObjectAgent):
         self.max_effects = whole("max_effects", max_effects, 1, MOST_EFFECTS)
         self.add_only = flag("add_only", add_only)
         self.told += ["numbers only shift"] if add_only else []
+        self.exact_rewards = True
         self.connect()
 
     def blank_rules(self, *shared: Any) -> DoormaxRules:

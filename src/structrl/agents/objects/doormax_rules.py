@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from structrl.agents.objects.coverings import EMPTY, NEXT_OBJECT, Coverings
-from structrl.agents.objects.effects import ADD, SET, Operation, attribute_name
+from structrl.agents.objects.effects import ADD, SET, Operation, attribute_name, is_number
 from structrl.agents.objects.facts import (
-    CHANGED,
     CONTEXT,
     END,
     FIRST,
@@ -18,7 +17,13 @@ from structrl.agents.objects.facts import (
     VECTOR,
     Facts,
 )
-from structrl.agents.objects.imagination import ONE_ACTION, ONE_CONTEXT, UNCHANGED, Imagination
+from structrl.agents.objects.imagination import (
+    EVERYTHING,
+    ONE_ACTION,
+    ONE_CONTEXT,
+    UNCHANGED,
+    Imagination,
+)
 from structrl.agents.objects.memo import MISSING, Memo
 from structrl.agents.objects.scenes import Scenes
 from structrl.agents.objects.terms import Context
@@ -46,6 +51,7 @@ class DoormaxRules(Imagination):
     max_effects: int
     add_only: bool
     all_terms: int
+    broken: bool  # whether some attribute has no type of effect left
     counts: Ints  # (actions, slots, types): how many rules, or `DISCARDED`
     rules: Ints  # (actions, slots, types, rules, 3): the operation, and its pattern
     last_failure: Ints  # by action: 1 + the step, or 0
@@ -65,7 +71,7 @@ class DoormaxRules(Imagination):
         if scenes.coverings is None:
             scenes.coverings = Coverings(Facts(scenes))
         self.coverings, self.facts = scenes.coverings, scenes.coverings.facts
-        self.max_effects, self.add_only = max_effects, add_only
+        self.max_effects, self.add_only, self.broken = max_effects, add_only, False
         self.all_terms = (1 << len(scenes.objects.terms)) - 1
         shape = self.n_actions, len(self.facts.slots), len(TYPES)
         self.counts = np.zeros(shape, np.int64)
@@ -78,10 +84,13 @@ class DoormaxRules(Imagination):
 
     @compiled
     def forecast(self, context: int, action: int) -> int:
-        failed = self.failures.get(context * self.n_actions + action) != MISSING
-        effect = 0 if failed else self.coverings.effect(self._covering(context, action))
+        if self.broken:
+            self._refuse_rules()
+        effect = self.coverings.effect(self._covering(context, action))
         if effect == MISSING:
-            return 0
+            if self.failures.get(context * self.n_actions + action) == MISSING:
+                return 0
+            effect = 0
         if self.certainties.get(effect) == MISSING:
             self.certainties.put(effect, self._keep_certain(effect))
         return self.certainties.get(effect)
@@ -114,6 +123,8 @@ class DoormaxRules(Imagination):
     def learn(
         self, scene: int, action: int, reward: float, next_scene: int, terminated: bool
     ) -> int:
+        if self.broken:
+            self._refuse_rules()
         changed = UNCHANGED
         if not self.told_payoff:
             changed = self._learn_payoff(scene, action, reward, next_scene, terminated)
@@ -133,18 +144,15 @@ class DoormaxRules(Imagination):
     @inlined
     def _learn_effects(self, step: int, action: int) -> int:
         span, rows = self.facts.spans[step], self.facts.rows
-        if self.failures.get(span[CONTEXT] * self.n_actions + action) != MISSING:
-            for fact in range(span[FIRST], span[END]):
-                if rows[fact, CHANGED]:
-                    self._refuse_change(action, rows[fact, SLOT])
-            return UNCHANGED
         unknown, refuted = False, False
         for fact in range(span[FIRST], span[END]):
             covered, wrong = self._check(fact, action)
             unknown, refuted = unknown or not covered, refuted or wrong
         if not span[MOVED]:
-            self.add_failure(step, action)
-            return ONE_ACTION if refuted else ONE_CONTEXT
+            new = self.failures.get(span[CONTEXT] * self.n_actions + action) == MISSING
+            if new:
+                self.add_failure(step, action)
+            return ONE_ACTION if refuted else ONE_CONTEXT if new else UNCHANGED
         if not (unknown or refuted):
             return UNCHANGED
         for fact in range(span[FIRST], span[END]):
@@ -218,16 +226,18 @@ class DoormaxRules(Imagination):
     def _discard(self, action: int, slot: int, kind_of_effect: int) -> None:
         self.counts[action, slot, kind_of_effect] = DISCARDED
         if self.counts[action, slot, 1 - kind_of_effect] == DISCARDED:
-            self._refuse_rules(action, slot)
+            self.broken = True
+            self.forget(EVERYTHING, 0, 0)
+            self._refuse_rules()
 
-    def _refuse_change(self, action: int, slot: int) -> None:
-        name = attribute_name(self.scenes.objects, *self.facts.slots[slot])
-        raise self._broken(action, name, "changed where it once did not")
+    def _refuse_rules(self) -> None:
+        raise self._contradiction()
 
-    def _refuse_rules(self, action: int, slot: int) -> None:
+    def _contradiction(self) -> BrokenAssumptionError:
+        action, slot = np.argwhere((self.counts == DISCARDED).all(axis=2))[0].tolist()
         name = attribute_name(self.scenes.objects, *self.facts.slots[slot])
         problem = f"fits no set of at most {self.max_effects} effects with one condition each"
-        raise self._broken(action, name, problem)
+        return self._broken(action, name, problem)
 
     def _broken(self, action: int, attribute: str, problem: str) -> BrokenAssumptionError:
         return BrokenAssumptionError(
@@ -271,11 +281,14 @@ class DoormaxRules(Imagination):
             self.rules = np.zeros((*self.counts.shape, most + 1, 3), np.int64)
         for action, slot in np.ndindex(self.counts.shape[:2]):
             for name, rules in snapshot["types"][action][slot].items():
+                if self.add_only and name == SET and any(map(is_number, rules)):
+                    continue
                 place = action, slot, TYPES.index(name)
                 self.counts[place] = len(rules)
                 for each, (operand, pattern) in enumerate(rules.items()):
                     operation = self.facts.operations.index((slot, name, operand))
                     self.rules[place][each] = operation, *pattern
+        self.broken = bool((self.counts == DISCARDED).all(axis=2).any())
         for action, steps in zip(range(self.n_actions), snapshot["failures"], strict=True):
             for step in steps:
                 self.add_failure(self.facts.number(*step), action)
@@ -291,7 +304,7 @@ class DoormaxRules(Imagination):
             ]
             otherwise = "no effect seen" if self.last_failure[action] else "not tried"
             lines += rule_lines(label, rules, otherwise)
-        return lines
+        return [*lines, str(self._contradiction())] if self.broken else lines
 
 
 def _changing(attribute: int, types: Types) -> list[tuple[Operation, Pattern]]:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from structrl.core.objects import Layout, Objects, class_name
+from structrl.core.objects import Layout, Objects, class_name, tidied
 
 ADD, SET = "add", "set"
-DIGITS = 9  # sums of floats are rounded to this many, so that 0.1 + 0.2 is 0.3
 NOTHING_APPEARS = ((),)
 _APART = 1e15
 
@@ -43,24 +42,27 @@ def difference(before: Any, after: Any) -> Any:
     if before == after:
         return 0
     if is_number(before) and is_number(after):
-        return round(after - before, DIGITS)
+        return tidied(after - before)
     return True if isinstance(before, bool) else None
 
 
 def operate(value: Any, kind: str, operand: Any) -> Any:
+    """None for a shift of text."""
     if kind == SET:
         return operand
     if not operand:
         return value
-    return not value if isinstance(value, bool) else round(value + operand, DIGITS)
+    if isinstance(value, bool):
+        return not value
+    return tidied(value + operand) if is_number(value) else None
 
 
 def applied(effect: Effect, before: Values) -> Values | None:
-    """The object afterwards; None where rival operations disagree."""
+    """The object afterwards; None where rival operations disagree, or one does not apply."""
     after, done = list(before), -1
     for attribute, kind, operand in effect:
         value = operate(before[attribute], kind, operand)
-        if attribute == done and value != after[attribute]:
+        if value is None or (attribute == done and value != after[attribute]):
             return None
         after[attribute], done = value, attribute
     return tuple(after)

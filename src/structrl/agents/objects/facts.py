@@ -16,7 +16,7 @@ from structrl.core.spaces import OpenSpace
 
 TYPES = ADD, SET
 # Columns of `rows`. The first two hold the operation of each type that explains the fact.
-SLOT, VECTOR, NUMERIC, CHANGED = range(2, 6)
+SLOT, VECTOR, NUMERIC = range(2, 5)
 FIRST, END, CONTEXT, MOVED = range(4)  # columns of `spans`
 
 
@@ -38,7 +38,7 @@ class Facts(Compiled):
         self.slots = [(kind, each) for kind, size in enumerate(sizes) for each in range(size)]
         self.operations = OpenSpace()  # of (slot, type, operand)
         self.steps = OpenSpace()  # of (context, changes)
-        self.rows, self._n_rows = np.zeros((0, 6), np.int64), 0
+        self.rows, self._n_rows = np.zeros((0, 5), np.int64), 0
         self.spans, self.of_scenes = np.zeros((0, 4), np.int64), Memo()
 
     @compiled
@@ -63,7 +63,7 @@ class Facts(Compiled):
             if self._n_rows > len(self.rows) or step == len(self.spans):
                 self.rows, self.spans = grown(self.rows, self._n_rows), grown(self.spans, step + 1)
             self.rows[first : self._n_rows] = rows
-            moved = any(row[CHANGED] for row in rows)
+            moved = any(old != new for own in changes for old, new in own)
             self.spans[step] = first, self._n_rows, self.scenes.contexts.index(context), moved
         return step
 
@@ -78,4 +78,4 @@ class Facts(Compiled):
                     exact = shift is not None and operate(before, ADD, shift) == after
                     adds = self.operations.index((slot, ADD, shift)) if exact else MISSING
                     sets = self.operations.index((slot, SET, after))
-                    yield adds, sets, slot, vector, is_number(before), before != after
+                    yield adds, sets, slot, vector, is_number(before)

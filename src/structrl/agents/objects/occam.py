@@ -50,6 +50,7 @@ class OccamRMax(ObjectAgent):
     ) -> None:
         super().__init__(domain, **shared)
         self.deterministic = flag("deterministic", deterministic)
+        self.exact_rewards = self.deterministic
         self.known_after = whole("known_after", known_after, 1)
         self.told += ["the world is deterministic"] if deterministic else []
         self.doubt = number("doubt", doubt, 0.0)

@@ -9,7 +9,7 @@ from structrl.agents.exploration import DEFAULT_ALPHA, DEFAULT_EPSILON
 from structrl.core.arrays import Floats
 from structrl.core.discrete import DiscreteAgent
 from structrl.core.domain import Domain
-from structrl.core.errors import StructRLError
+from structrl.core.errors import StructRLError, UnsuitableError
 from structrl.core.explanation import Section, Table
 from structrl.core.relational import RelationalView
 from structrl.core.rng import Rng
@@ -55,6 +55,13 @@ class RQLearning(DiscreteAgent):
         self.tries: dict[tuple[Any, Any], int] = {}
         self.visits: dict[Any, int] = {}
         self._described: dict[int, tuple[Any, Applicable]] = {}
+
+    def check_knowledge(self, domain: Domain) -> None:
+        if domain.fingerprint != self.origin.fingerprint:
+            raise UnsuitableError(
+                f"This {self.title} sees states through the relations of {self.origin.name}, and "
+                f"this {domain.name} is another problem. Make an agent for it."
+            )
 
     def choose(self, state: int) -> int:
         situation, applicable = self._abstract(state)
