@@ -131,3 +131,39 @@ def test_a_domain_is_a_registered_environment(factored):
     assert env.step(5)[1:4] == (0, True, False)
     env.reset(seed=0)
     assert [env.step(5)[3] for _ in range(100)].index(True) == 99
+
+
+@pytest.mark.parametrize("agent", ["q-learning", "ppo"])
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        ({"step": lambda self, action: (0, 1.0, False, {})}, "step of Old must return"),
+        ({"reset": lambda self, seed=None, options=None: 0}, "reset of Old must return"),
+        ({"reset": lambda self: (0, {})}, "keyword seed"),
+        ({"action_space": None}, "as its action_space"),
+    ],
+)
+def test_an_environment_with_the_old_interface_is_named(broken, cause, agent):
+    with pytest.raises(srl.StructRLError, match=cause):
+        domain = srl.make_domain(type("Old", (Stopwatch,), broken)())
+        srl.train(srl.make_agent(agent, domain), domain, 10)
+
+
+def test_a_saved_agent_needs_the_same_arguments_of_your_environment(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "from gymnasium.envs.toy_text import FrozenLakeEnv\n"
+        "class Own(FrozenLakeEnv):\n"
+        "    def __init__(self, slips=True):\n"
+        "        super().__init__(is_slippery=slips)\n"
+    )
+    spec, path = f"{tmp_path}/own.py:Own", tmp_path / "own.agent"
+    srl.make_agent("q-learning", spec, seed=3).save(path)
+    assert srl.load_agent(path, f"{spec}(slips=True)").seed == 3
+    with pytest.raises(srl.StructRLError, match="slips=False"):
+        srl.load_agent(path, f"{spec}(slips=False)")
+
+
+@pytest.mark.parametrize("flags", [("False", False), (False, {}), (np.ones(2, bool), False)])
+def test_observe_refuses_what_is_no_flag(flags):
+    with pytest.raises(srl.StructRLError, match="must be True or False"):
+        srl.QLearning("FrozenLake-v1").observe(0, 0, 0.0, 1, *flags)

@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 
 import pytest
@@ -27,6 +28,19 @@ def test_an_unsolved_seed_is_shown_and_not_averaged(tmp_path):
         f"structrl leaderboard taxi r-max --seeds 5 --seed 0 --tolerance 0.05 --max-steps {limit}"
         in page
     )
+
+
+def test_a_hierarchy_gets_its_optimistic_preset_only_among_costs():
+    for paid, preset in ((-1.0, "deterministic"), (5.0, None)):
+        world = srl.GridWorld("S..\n..G", gamma=0.9, goal_reward=paid)
+        board = srl.leaderboard(world, ["feudal-q", "r-max"], seeds=1, jobs=1, max_steps=100)
+        assert [row.preset for row in board.rows] == [preset, "deterministic"]
+
+
+def test_the_page_shows_the_defaults_that_were_in_use(tmp_path):
+    srl.leaderboard("lock", ["q-learning(epsilon=None)"], seeds=1, max_steps=10, out=tmp_path)
+    page = html.unescape((tmp_path / "leaderboard.html").read_text())
+    assert "gamma=" in page and "epsilon=('visits', 0.3, 0.0, 15)" in page
 
 
 def test_a_run_that_fails_while_it_is_judged_spoils_no_other():

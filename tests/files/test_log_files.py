@@ -161,3 +161,77 @@ def test_a_log_shows_which_variables_drive_which(tmp_path):
 def test_labels_that_spell_column_names_are_not_taken_for_the_header(tmp_path):
     (tmp_path / "log.csv").write_text("u,v,action,reward,next_u,next_v\nS,R,A,1,P,R\n")
     assert srl.solve(tmp_path / "log.csv").action(("S", "R")) == "A"
+
+
+def written(tmp_path, *lines):
+    (tmp_path / "rows.csv").write_text("\n".join(lines))
+    return tmp_path / "rows.csv"
+
+
+def test_probabilities_under_an_unknown_name_are_not_counted_as_a_log(tmp_path):
+    path = written(tmp_path, "s,a,sp,chance,r", "A,go,A,0.9,1", "A,go,B,0.1,0", "B,go,B,1,0")
+    with pytest.raises(srl.StructRLError, match="probability='chance'"):
+        srl.make_domain(path)
+    chances = [
+        srl.make_domain(path, probability=name).outcomes("A", "go") for name in ("chance", None)
+    ]
+    assert [each[0].probability for each in chances] == [0.9, 0.5]
+
+
+def test_pandas_floats_in_next_state_are_the_whole_numbers_of_state(tmp_path):
+    frame = pd.DataFrame({"s": [0, 1, 2], "a": "go", "r": [0, 0, 10], "sp": [1, 2, None]})
+    frame.assign(terminated=[False, False, True]).to_csv(tmp_path / "log.csv", index=False)
+    assert srl.solve(tmp_path / "log.csv", gamma=0.9).value(0) == pytest.approx(8.1)
+
+
+def test_a_paired_column_beside_the_state_is_asked_about(tmp_path):
+    path = written(tmp_path, "state,fuel,action,reward,next_state,next_fuel", "A,1,go,5,A,0")
+    with pytest.raises(srl.StructRLError, match=r"state=\['state', 'fuel'\] or state='state'"):
+        srl.make_domain(path)
+    assert len(srl.make_domain(path, state=["state", "fuel"]).state_space) == 2
+    assert len(srl.make_domain(path, state="state").state_space) == 1
+
+
+@pytest.mark.parametrize("flags", ["done,TimeLimit.truncated", "done,trunc"])
+def test_other_names_of_a_time_limit(flags, tmp_path):
+    path = written(tmp_path, f"s,a,r,sp,{flags}", "A,go,1,A,0,0", "A,go,1,A,1,1")
+    assert srl.solve(path, gamma=0.9).value("A") == pytest.approx(10)
+
+
+def test_interleaved_episodes_are_taken_one_by_one(tmp_path):
+    rows = ["1,A,go,0,B,0", "2,A,go,0,B,0", "1,B,go,10,T,1", "2,B,go,10,T,1"]
+    log = srl.make_domain(written(tmp_path, "episode,s,a,r,sp,done", *rows))
+    assert (log.episodes, srl.solve(log, gamma=0.9).start_value) == (2, pytest.approx(9))
+    agent = srl.make_agent("q-learning", log, alpha=1.0, gamma=0.9)
+    srl.learn_from_log(agent, log)
+    assert agent.q_values("A") == pytest.approx([9])
+
+
+def test_r_max_says_where_it_is_still_optimistic():
+    frame = pd.DataFrame({"s": "A", "a": ["good"] * 20 + ["bad"], "r": [1] * 20 + [-9], "sp": "A"})
+    for known_after, notes in ((1, 0), (2, 1)):
+        agent = srl.make_agent("r-max", frame, known_after=known_after, max_reward=2)
+        srl.learn_from_log(agent, frame)
+        assert [part.title for part in agent.explain().sections].count("Still optimistic") == notes
+
+
+@pytest.mark.parametrize("command", ["train", "compare", "leaderboard"])
+def test_each_command_repeats_what_reading_assumed(command, tmp_path):
+    path = written(tmp_path, "s,a,sp,p,r", "good,run,goood,1,1")
+    words = [
+        command,
+        str(path),
+        "q-learning",
+        "--max-steps" if command == "leaderboard" else "--steps",
+        "50",
+    ]
+    words += [] if command == "train" else ["--seeds", "2", "--jobs", "1"]
+    assert "goood" in CliRunner().invoke(app, words).stdout
+    assert "goood" in json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)["caveats"][0]
+
+
+def test_saving_never_replaces_the_input(tmp_path):
+    path = written(tmp_path, "s,a,r,sp", "A,go,1,A")
+    result = CliRunner().invoke(app, ["train", str(path), "q-learning", "--save", str(path)])
+    assert result.exit_code != 0
+    assert path.read_text() == "s,a,r,sp\nA,go,1,A"

@@ -48,6 +48,7 @@ def test_a_benchmark_map_is_in_x_and_y_and_cuts_no_corner(read):
     ("text", "arguments", "message"),
     [
         ("Floor\n\n" + MAZE.replace("...", ".?."), {}, "Line 5, column 3"),
+        ("S.XO.\n" + MAZE, {}, "Line 1, column 3"),
         ("#X###\n" + MAZE, {}, "Line 1, column 2"),
         (MAZE.replace("...", ".."), {}, "Line 3 .* 4 cells"),
         (MAZE, {"goal": (0, 0)}, "inside a wall"),

@@ -165,8 +165,11 @@ def test_a_saved_agent_is_watched(start, tmp_path):
     agent = srl.make_agent("r-max", "taxi", known_after=1)
     srl.train(agent, agent.origin, 20_000)
     agent.save(tmp_path / "a")
-    terminal = start("--watch=a", "--pause=0.01", "--seed=5")
+    (tmp_path / "game.csv").write_text("earlier")
+    terminal = start("--watch=a", "--pause=0.01", "--seed=5", "--record=game.csv")
     assert terminal.finish() == 0
+    assert (tmp_path / "game.csv").read_text() == "earlier"
+    assert srl.make_domain(tmp_path / "game-2.csv").episodes == 1
     assert f"An episode of {len(best_actions(agent.origin, 5))} steps" in terminal.text
 
 

@@ -1,9 +1,20 @@
 """Writing a file so that readers see the old content or the new, never a part."""
 
+import itertools
 import os
 import secrets
 import shutil
 from pathlib import Path
+
+
+def free_path(path: Path, content: bytes | None = None) -> Path:
+    """`path`, or else `path` with a number, where no file is or one with this very `content`."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(
+        each
+        for each in itertools.chain([path], numbered)
+        if not os.path.lexists(each) or (each.is_file() and each.read_bytes() == content)
+    )
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, durable: bool = False) -> None:

@@ -108,6 +108,10 @@ class Domain:
         self._versions.append((self._settings(), None))
         return model
 
+    def caveats(self) -> list[str]:
+        """What was assumed or left out in making this domain. Each result on it repeats them."""
+        return []
+
     def as_it_stands(self) -> Self:
         """This domain or, if an attribute has changed since it was tabled, an untabled copy."""
         if not vars(self).get("_versions"):

@@ -36,6 +36,7 @@ class Schedule(Compiled):
     pace: float
 
     def __init__(self, name: str, rate: Rate, high: float = 1.0, *, positive: bool = False) -> None:
+        self.name, self.given = name, rate
         if not isinstance(rate, tuple | list):
             rate = ("constant", rate, rate, 1)
         elif len(rate) == 3:

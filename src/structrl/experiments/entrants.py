@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from structrl.core.compiling import Compiled
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, TooLargeError
+from structrl.core.schedules import Schedule
 from structrl.registry.agents import resolve_agent
 from structrl.registry.specs import Spec, parse_spec
 
@@ -96,12 +98,22 @@ class Entrant:
         self.told = list(getattr(agent, "told", []))
         settings = getattr(agent, "settings", None)
         settings = settings if isinstance(settings, dict) else self.settings
+        settings = settings | _resolved_defaults(agent, settings)
         self.all_settings = {k: v for k, v in settings.items() if k != "seed" and v is not None}
 
     def to_data(self) -> dict[str, Any]:
         data = {name: getattr(self, name) for name in ("label", "key", "grid", "told")}
         data |= {"settings": self.settings, "all_settings": settings_text(self.all_settings)}
         return dict(json.loads(json.dumps(data, default=repr, skipkeys=True)))
+
+
+def _resolved_defaults(agent: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The discount and the schedules that stand where a setting is None."""
+    parts = [part for part in getattr(agent, "__dict__", {}).values() if isinstance(part, Compiled)]
+    schedules = [each for p in parts for each in vars(p).values() if isinstance(each, Schedule)]
+    found: dict[str, Any] = {each.name: each.given for each in reversed(schedules)}
+    found["gamma"] = getattr(agent, "gamma", None)
+    return {name: value for name, value in found.items() if settings.get(name, ...) is None}
 
 
 def _depth(trace: Any) -> int:

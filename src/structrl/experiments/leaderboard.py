@@ -188,6 +188,8 @@ def _preset(agent: Any, own: dict[str, Any], domain: Domain) -> dict[str, Any]:
     bounded = domain.checked_gamma() < 1 or domain.best_return is not None
     if name not in AGENTS or not (bounded and domain.model and domain.model.deterministic):
         return {}
+    if AGENTS[name].preset_needs_costs and domain.model.rewards.max() > 0:
+        return {}
     replaced = {"temperature": "epsilon", "initial_value": "optimistic"}
     dropped = {replaced.get(key) for key in own}
     return {key: value for key, value in AGENTS[name].deterministic.items() if key not in dropped}

@@ -1,13 +1,11 @@
 """Rerunning a published experiment, and saying which of its claims hold."""
 
-import itertools
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from structrl.core.atomic import write_atomically
+from structrl.core.atomic import free_path, write_atomically
 from structrl.core.errors import unknown_name, whole
 from structrl.core.explanation import Section, Table
 from structrl.experiments.runner import run_jobs
@@ -83,18 +81,9 @@ class Reproduction:
         written = []
         for file, content in {f"{name}.png": render(self.figure, "png"), **self.files}.items():
             path = Path(directory, file)
-            written.append(path if overwrite else _free(path, content))
+            written.append(path if overwrite else free_path(path, content))
             write_atomically(written[-1], content)
         return written
-
-
-def _free(path: Path, content: bytes) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-    return next(
-        each
-        for each in itertools.chain([path], numbered)
-        if not os.path.lexists(each) or (each.is_file() and each.read_bytes() == content)
-    )
 
 
 def reproduce(

@@ -13,7 +13,7 @@ from structrl.experiments.entrants import settings_text
 from structrl.experiments.publish import file_names, published
 from structrl.experiments.statistics import mean_band
 from structrl.experiments.store import Store, open_store
-from structrl.experiments.trials import FailedRun, Results, failures_table
+from structrl.experiments.trials import FailedRun, Results, footnotes
 
 BRIEF = 36  # characters in the column of what was told
 FILES = file_names("leaderboard", "leaderboard", "leaderboard", ["leaderboard", "leaderboard-runs"])
@@ -48,6 +48,7 @@ class Leaderboard:
     def to_data(self) -> dict[str, Any]:
         return {
             "domain": self.domain,
+            "caveats": self.description["caveats"],
             "criterion": self.criterion,
             "rows": list(map(asdict, self.rows)),
             "left_out": self.left_out,
@@ -69,7 +70,7 @@ class Leaderboard:
             parts.append(
                 Table("Left out", ["agent", "why"], list(map(list, self.left_out.items())))
             )
-        return [*parts, failures_table(self.failures)] if self.failures else parts
+        return parts + footnotes(self.description, self.failures)
 
     def __repr__(self) -> str:
         return "\n\n".join("\n".join([part.title, *part.text()]) for part in self.sections())

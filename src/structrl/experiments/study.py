@@ -196,7 +196,8 @@ class Study:
             | {"settings": self.entrant(agent)["settings"], "scores": self.score(agent).tolist()}
             for agent, row in zip(self.agents, self.rows, strict=True)
         ]
-        return {name: self.description[name] for name in ("domain", "score", "tuning")} | {
+        described = "domain", "caveats", "score", "tuning"
+        return {name: self.description[name] for name in described} | {
             "measure": self.measure,
             "rows": rows,
             "pairs": self.pair_rows,

@@ -8,7 +8,7 @@ from structrl.core.explanation import Section, Table
 from structrl.experiments.publish import file_names, published
 from structrl.experiments.scores import MEASURES, SCORES
 from structrl.experiments.statistics import mean_band
-from structrl.experiments.trials import failures_table
+from structrl.experiments.trials import footnotes
 from structrl.reports.tables import estimate_text, number_text
 
 if TYPE_CHECKING:
@@ -29,9 +29,7 @@ def sections(study: "Study") -> list[Section]:
         parts.append(_adaptation(study))
     if study.description["tuning"]:
         parts.append(_tuning(study.description))
-    if study.failures:
-        parts.append(failures_table(study.failures))
-    return parts
+    return parts + footnotes(study.description, study.failures)
 
 
 def _ranking(study: "Study") -> Table:

@@ -72,6 +72,7 @@ class Trials:
             each.key = identity_of(shared, code[id(each.build)], sorted(each.settings.items()))
         return {
             "domain": self.domain.name,
+            "caveats": self.domain.caveats(),
             "identity": identity,
             "protocol": dict(self.protocol),
             "keys": {each.label: each.key for each in entrants},
@@ -206,7 +207,13 @@ def _learned(agent: Any, domain: Domain, label: str) -> str:
     return json.dumps(data, default=lambda value: getattr(value, "tolist", value.__str__)())
 
 
-def failures_table(failures: Sequence[FailedRun]) -> Table:
+def footnotes(description: Mapping[str, Any], failures: Sequence[FailedRun]) -> list[Section]:
+    caveats = description["caveats"]
+    notes: list[Section] = [Lines("Notes on the domain", caveats)] if caveats else []
+    return [*notes, _failures_table(failures)] if failures else notes
+
+
+def _failures_table(failures: Sequence[FailedRun]) -> Table:
     seeds: dict[tuple[str, str], list[str]] = {}
     for failure in failures:
         seeds.setdefault((failure.agent, failure.error), []).append(str(failure.seed))

@@ -27,8 +27,16 @@ SPELLINGS = {
     ),
     "reward": ("reward", "r", "rewards"),
     "probability": ("probability", "transitionprobability", "probabilities", "proba", "prob", "p"),
-    "terminated": ("terminated", "terminal", "isterminal", "terminals", "terminations", *DONE),
-    "truncated": ("truncated", "timeout", "timeouts", "truncations"),
+    "terminated": (
+        "terminated",
+        "terminal",
+        "isterminal",
+        "terminals",
+        "terminations",
+        "term",
+        *DONE,
+    ),
+    "truncated": ("truncated", "timeout", "timeouts", "truncations", "trunc", "timelimittruncated"),
     "episode": ("episode", "episodeid"),
     "duration": ("duration",),
     "exponential": ("exponential",),
@@ -69,6 +77,12 @@ def find_columns(sheet: Sheet, mapped: dict[str, Any]) -> dict[str, list[int]]:
     # The columns s and next_s may be one variable among several.
     if "state" not in parts and whole_state <= {"s"} & set(variables):
         parts["state"] = list(map(position, variables))
+    elif "state" not in parts and (beside := [v for v in variables if v not in whole_state]):
+        names = [sheet.names[position(key)] for key in (min(whole_state), *beside)]
+        raise StructRLError(
+            f"{sheet.source} has a column for the state, and also {names[1]} with its next value. "
+            f"Say which make the state: state={names!r} or state={names[0]!r}."
+        )
     if parts.get("state") and "next_state" not in parts:
         following = [_next(keys[each], keys) for each in parts["state"]]
         if all(following):

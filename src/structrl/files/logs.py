@@ -12,7 +12,8 @@ from structrl.files.transitions import Transitions, examples, grouped
 class LoggedSteps:
     """A log's rows, with states and actions by their numbers in `states` and `actions`.
 
-    An episode that breaks off without a flag counts as truncated.
+    An episode that breaks off without a flag counts as truncated. `order` lists the rows episode
+    by episode, where the file interleaves them.
     """
 
     def __init__(self, rows: Transitions) -> None:
@@ -20,9 +21,13 @@ class LoggedSteps:
         self.state, self.action, self.next_state = rows.state, rows.action, rows.next_state
         self.reward, self.terminated = rows.numbers["reward"], rows.terminated
         self.duration = rows.numbers.get("duration", np.ones(len(self.reward)))
-        breaks = np.append(self.next_state[:-1] != self.state[1:], True)
+        episode = np.zeros(len(self), np.int64)
         for position in rows.parts.get("episode", ()):
-            breaks[:-1] |= np.diff(rows.sheet.column(position).codes) != 0
+            episode = rows.sheet.column(position).codes
+        self.order = order = np.argsort(episode, kind="stable")
+        now, later = order[:-1], order[1:]
+        breaks = np.ones(len(self), bool)
+        breaks[now] = (self.next_state[now] != self.state[later]) | (episode[now] != episode[later])
         self.truncated = rows.truncated | (breaks & ~self.terminated)
 
     def __len__(self) -> int:
@@ -43,7 +48,8 @@ class Log(RowDomain):
         outcomes = 2 * (rows.pair * shape[0] + steps.next_state) + steps.terminated
         groups, kept = grouped([outcomes, *timing])
         counts = np.bincount(groups)
-        firsts = steps.state[np.roll(steps.terminated | steps.truncated, 1)]
+        ends = (steps.terminated | steps.truncated)[steps.order]
+        firsts = steps.state[steps.order[np.roll(ends, 1)]]
         self.episodes = len(firsts)
         self._ends = steps.terminated[kept]
         super().__init__(

@@ -48,8 +48,9 @@ def read_picture(text: str, source: str, **settings: Any) -> GridWorld:
 
 
 def _is_title(line: str, width: int) -> bool:
-    """A line of the map's width that is mostly cells is a row, with wrong letters in it."""
-    like_a_row = len(line) == width and 2 * sum(map(line.count, "#.SGC")) > len(line)
+    """A line of the map's width is a row if it is mostly cells, or one word with a # or a dot."""
+    mostly_cells = 2 * sum(map(line.count, "#.SGC")) > len(line)
+    like_a_row = len(line) == width and (mostly_cells or bool(re.fullmatch(r"\S*[#.]\S*", line)))
     return not like_a_row and len(set(filter(str.isalpha, line)) - set("SGC")) >= 2
 
 

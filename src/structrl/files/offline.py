@@ -115,7 +115,7 @@ def _own_values(agent: Any, logged: Space, source: str) -> Iterable[Any]:
 
 def _columns(log: LoggedSteps, states: Any, actions: Any) -> list[Any]:
     step = [states[log.state], actions[log.action], log.reward, states[log.next_state]]
-    return [np.array(each) for each in (*step, log.terminated, log.truncated, log.duration)]
+    return [each[log.order] for each in (*step, log.terminated, log.truncated, log.duration)]
 
 
 def _check_available(agent: DiscreteAgent, states: Ints, actions: Ints, source: str) -> None:

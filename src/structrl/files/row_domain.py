@@ -64,5 +64,4 @@ class RowDomain(TabledDomain):
         super().__init__(model)
 
     def caveats(self) -> list[str]:
-        """What was assumed where the rows are silent."""
         return list(self._caveats)

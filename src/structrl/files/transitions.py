@@ -1,6 +1,7 @@
 """The rows of a model or a log, with their states and actions numbered."""
 
 import collections
+import contextlib
 import functools
 import keyword
 import re
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from structrl.core.arrays import Flags, Floats, Ints
-from structrl.core.errors import one_of
+from structrl.core.errors import StructRLError, one_of
 from structrl.core.limits import check_size
 from structrl.core.spaces import ListedSpace, label_of
 from structrl.files.columns import DONE, find_columns
@@ -67,6 +68,26 @@ class Transitions:
         self.state, self.next_state = np.split(codes, 2)
         actions = list(map(sheet.labels, self.parts["action"]))
         self.actions, self.action = self._numbered(actions, "action")
+        if "probability" not in {*self.parts, *mapped}:
+            for position in sorted(set(range(len(sheet.names))) - used):
+                self._refuse_if_probabilities(position, mark)
+
+    def _refuse_if_probabilities(self, position: int, mark: str | None) -> None:
+        """A model whose probabilities have an unknown name would be counted as a log."""
+        first = self.sheet.column(position).values[0]
+        if not re.fullmatch(r"[01]?([.,]\d+)?([eE]-\d+)?", str(first).strip()):
+            return
+        chances = np.zeros(len(self.sheet))
+        with contextlib.suppress(StructRLError):
+            (chances,) = self.sheet.numbers([position], mark)
+        if ((chances > 0) & (chances < 1)).any():
+            totals = np.bincount(grouped([self.state, self.action])[0], chances)
+            if np.allclose(totals, 1, 0, 0.02):
+                name = self.sheet.names[position]
+                raise StructRLError(
+                    f"The column {name} of {self.sheet.source} sums to 1 for each state and action."
+                    f" Pass probability={name!r} for a model, or probability=None for a log."
+                )
 
     @cached_property
     def pair(self) -> Ints:
@@ -84,6 +105,9 @@ class Transitions:
         now, later = self.sheet.labels(position), self.sheet.labels(next_position)
         empty = later.empty
         self.sheet.refuse(empty & ~self.terminated, next_position, "")
+        # With an empty cell in it, pandas writes a column of whole numbers as 1.0, 2.0, ...
+        if _all_match(r"(-?\d+\.0)?", later) and _all_match(r"-?\d+", now):
+            later = Column(later.codes, [value.removesuffix(".0") for value in later.values])
         following = np.where(empty, now.codes, later.codes + len(now.values))
         return Column(np.concatenate([now.codes, following]), now.values + later.values)
 
@@ -102,6 +126,10 @@ class Transitions:
         if not self.sheet.names[self.parts["reward"][0]].islower():  # The header's own style.
             names = tuple(map(_field_name, map(str.lower, names)))
         return LabelSpace(map(_record_type(kind.title(), names), *fields), kind), codes
+
+
+def _all_match(pattern: str, column: Column) -> bool:
+    return all(isinstance(each, str) and re.fullmatch(pattern, each) for each in column.values)
 
 
 def _distinct(column: Column) -> Column:

@@ -108,5 +108,4 @@ def solution_of(model: Model, gamma: float, best: Bounded) -> Solution:
 
 
 def with_caveats(solution: Solution, domain: Domain) -> Solution:
-    lines = domain.caveats() if hasattr(domain, "caveats") else ()
-    return replace(solution, caveats=(*lines, *solution.caveats))
+    return replace(solution, caveats=(*domain.caveats(), *solution.caveats))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from structrl.core.atomic import free_path
 from structrl.core.errors import StructRLError, number, whole
 from structrl.core.explanation import Lines, Section
 from structrl.core.loop import UNLIMITED, train
@@ -36,7 +37,7 @@ def play(
 ) -> Iterator[Section]:
     """Let a person play until the first win. Yields what to print, as soon as it is known."""
     seeds, seed = whole("seeds", seeds, 1, MOST_RIVAL_RUNS), whole("seed", seed)
-    domain = make_domain(domain)
+    domain, record = make_domain(domain), list(map(free_path, record))
     picture, bindings = picture_of(domain, disguised), bind_keys(domain, shuffle, seed)
     view = View(picture, disguised, legend(bindings, disguised, shuffle))
     rivals, goal = rivals_for(domain, against), Goal(domain)
@@ -67,7 +68,7 @@ def watch(
     """Show the policy of the agent that is saved at `path`."""
     episodes, pause = whole("episodes", episodes, 1), number("pause", pause, 0.0, 60.0)
     loaded = load_agent(path, domain, agent=agent)
-    domain = loaded.origin
+    domain, record = loaded.origin, list(map(free_path, record))
     view = View(picture_of(domain, disguised), disguised)
     player = Watched(view, loaded.policy(), pause if sys.stdout.isatty() else 0.0)
     most = min(episodes * (domain.step_limit or WATCHED_STEPS), UNLIMITED)

@@ -52,14 +52,13 @@ def _from_spec(spec: Spec) -> Domain:
     if name in DOMAINS:
         build = DOMAINS[name].load()
         domain: Domain = call_checked(build, **arguments)
-        defaults = checked_settings(build, {})
-        shown = {k: v for k, v in shown.items() if (defaults.get(k, ...) == v) is not True}
+        shown = _without_defaults(shown, build)
     elif is_user_code(name):
         found = load_user_code(name)
         if arguments and not callable(found):
             raise StructRLError(f"{name} is built already, so it takes no settings.")
         built = call_checked(found, **arguments) if callable(found) else copy.copy(found)
-        domain = make_domain(built)
+        domain, shown = make_domain(built), _without_defaults(shown, found) if shown else shown
     elif name in gymnasium.registry or (_MODULE_AND_ID.fullmatch(name) and not is_file):
         domain = GymDomain(_make_gymnasium(name, arguments))
     elif Path(name).suffix or is_file:
@@ -72,6 +71,11 @@ def _from_spec(spec: Spec) -> Domain:
     if not is_user_code(name):
         domain.name = text
     return domain
+
+
+def _without_defaults(arguments: dict[str, Any], build: Any) -> dict[str, Any]:
+    defaults = checked_settings(build, {})
+    return {k: v for k, v in arguments.items() if (defaults.get(k, ...) == v) is not True}
 
 
 def _make_gymnasium(name: str, arguments: dict[str, Any]) -> gymnasium.Env[Any, Any]:

@@ -31,6 +31,8 @@ class AgentEntry(Entry):
     leaderboard: Literal["default", "all", "never"] = "all"
     # The settings that the leaderboard uses on deterministic problems.
     deterministic: dict[str, Any] = field(default_factory=dict)
+    # Whether they suit only problems without gains, where the optimistic start is at most 0.
+    preset_needs_costs: bool = False
     # Published steps until the probes are played optimally, by domain spec.
     published: dict[str, int] = field(default_factory=dict)
 

@@ -12,6 +12,7 @@ from structrl.core.saving import check_savable, save_agent
 from structrl.registry.agents import make_agent, resolve_agent
 from structrl.registry.domains import make_domain
 from structrl.registry.loading import load_agent
+from structrl.registry.specs import parse_spec
 
 DEFAULT_STEPS = 50_000
 
@@ -25,6 +26,7 @@ class Summary(NamedTuple):
     total_reward: float
     recent_return: float | None  # the mean over the last tenth of the curve's stretches
     saved: str | None
+    caveats: list[str]
 
     def section(self) -> Lines:
         lines = [f"Learned from {self.logged_steps:,} logged steps."] if self.logged_steps else []
@@ -36,6 +38,7 @@ class Summary(NamedTuple):
         if self.recent_return is not None:
             lines.append(f"The last episodes returned {self.recent_return:.4g} on average.")
         lines.append(f"Saved to {self.saved}." if self.saved else "Not kept: add --save FILE.")
+        lines += [f"Note: {caveat}" for caveat in self.caveats]
         return Lines(f"{self.agent} on {self.domain}", lines)
 
 
@@ -55,6 +58,8 @@ def train_and_keep(
         raise StructRLError("--resume and --save-every need --save FILE.")
     if path is not None and not os.access(path.resolve().parent, os.W_OK):
         raise StructRLError(f"Cannot write {path}: its directory is missing or read-only.")
+    if path is not None and path.exists():
+        _protect_inputs(path, domain, agent, log)
     domain = make_domain(domain)
     seeded = {} if seed is None else {"seed": seed}
     if resume and path is not None:
@@ -77,7 +82,16 @@ def train_and_keep(
     if path is not None:
         save_agent(learner, path)
     saved = None if path is None else str(path)
-    return Summary(agent, domain.name, logged, steps, episodes, reward, recent, saved)
+    return Summary(
+        agent, domain.name, logged, steps, episodes, reward, recent, saved, domain.caveats()
+    )
+
+
+def _protect_inputs(path: Path, *specs: Any) -> None:
+    for name, arguments in (parse_spec(spec) for spec in specs if isinstance(spec, str)):
+        for file in (name, name.rpartition(":")[0], *arguments.values()):
+            if isinstance(file, str) and os.path.exists(file) and path.samefile(file):  # noqa: PTH110
+                raise StructRLError(f"Saving the agent would replace {file}, which is an input.")
 
 
 def _learn_offline(learner: Any, domain: Domain, log: Any, resume: bool) -> tuple[int, int]:
@@ -96,9 +110,9 @@ def _resumed(path: Path, domain: Domain, agent: str, seeded: dict[str, Any]) -> 
     learner = load_agent(path, domain, agent=agent)
     for name, value in (resolve_agent(agent)[1] | seeded).items():
         stored = learner.settings.get(name)
+        has = f"its default {name}" if stored is None else f"{name}={stored!r}"
         if value != stored and value != getattr(learner, name, stored):
             raise StructRLError(
-                f"The agent in {path} has {name}={stored!r}, not {value!r}. A resumed agent keeps "
-                "its settings."
+                f"The agent in {path} has {has}, not {value!r}. A resumed agent keeps its settings."
             )
     return learner

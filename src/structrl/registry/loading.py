@@ -12,6 +12,7 @@ from structrl.registry.agents import resolve_agent
 from structrl.registry.domains import make_domain
 from structrl.registry.families import AGENTS
 from structrl.registry.specs import parse_spec
+from structrl.registry.user_code import is_user_code
 
 
 def load_agent(
@@ -29,6 +30,10 @@ def load_agent(
         names = archive.header["agent"], archive.header["class"], archive.header["built_in"]
     build = _agent_class(archive.name, agent, *names)
     domain = _rebuilt(archive.name, name, spec) if domain is None else make_domain(domain)
+    # Without a table, the fingerprint cannot tell what a class of the user's made of its arguments.
+    specs = [parse_spec(each) for each in (spec, domain.spec) if each and domain.model is None]
+    if len(specs) == 2 and is_user_code(specs[0].name) and specs[0][1] != specs[1][1]:
+        raise StructRLError(f"{archive.name} was saved for {spec}, not for {domain.spec}.")
     return restored(archive, build, domain, settings)
 
 

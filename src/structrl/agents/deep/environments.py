@@ -12,8 +12,8 @@ from structrl.agents.deep.controls import Controls
 from structrl.agents.deep.senses import Senses
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
-from structrl.core.durations import TIMED, duration_reader
-from structrl.core.errors import StructRLError, UnsuitableError
+from structrl.core.errors import UnsuitableError
+from structrl.core.gym_results import TIMED, ResultReader
 from structrl.core.spaces import OpenSpace
 from structrl.core.worlds import Array
 
@@ -22,7 +22,7 @@ class Encoded(gymnasium.Env[Any, Any]):
     """Keeps what the vector API would spend time on merging, in place of `info`."""
 
     def __init__(self, domain: Domain, env: Any, senses: Senses, controls: Controls) -> None:
-        self.name, self.env, self.senses, self.controls = domain.name, env, senses, controls
+        self.env, self.senses, self.controls = env, senses, controls
         inputs, outputs = senses.inputs, controls.outputs
         low, high = (0, 255) if inputs.dtype is np.uint8 else (-math.inf, math.inf)
         self.observation_space = spaces.Box(low, high, inputs.shape, inputs.dtype)
@@ -30,20 +30,16 @@ class Encoded(gymnasium.Env[Any, Any]):
         self.action_space = box if outputs.continuous else spaces.Discrete(outputs.size)
         self.allowed = controls.mask(None)
         self.duration, self.success = 1.0, math.nan
-        self.duration_of = duration_reader(env)
+        self.results = ResultReader(env, domain.name)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        return self._read(*self.env.reset(seed=seed)), {}
+        return self._read(*self.results.reset(self.env.reset(seed=seed))), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        state, reward, terminated, truncated, info = self.env.step(self.controls.decode(action))
-        reward, self.duration = float(reward), float(self.duration_of(info))
-        if not (math.isfinite(reward) and 0 < self.duration < math.inf):
-            raise StructRLError(
-                f"{self.name} gave the reward {reward} and the duration {self.duration}."
-            )
+        result = self.env.step(self.controls.decode(action))
+        state, reward, terminated, truncated, info, self.duration = self.results.step(result)
         self.success = float(info.get("is_success", info.get("success", math.nan)))
         return self._read(state, info), reward, terminated, truncated, {}
 

@@ -5,6 +5,7 @@ from structrl.agents.optimistic import OptimisticAgent
 from structrl.core.compiling import Compiled, compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import whole
+from structrl.core.explanation import Lines, Section
 from structrl.planning.optimistic import SweepPlanner
 
 KNOWN_WITHOUT_NOISE = 3
@@ -94,6 +95,7 @@ class RMax(OptimisticAgent):
     """
 
     name = "r-max"
+    learner: FlatLearner
     planner: SweepPlanner
 
     def __init__(
@@ -116,3 +118,15 @@ class RMax(OptimisticAgent):
 
     def choices_changed(self, state: int) -> None:
         self.planner.touch(state)
+
+    def sections(self) -> list[Section]:
+        chosen = self.policy().table()
+        states = self.learner.counts.visits.sum(axis=1).nonzero()[0]
+        if not (exploring := (~self.planner.known[states, chosen[states]]).sum()):
+            return super().sections()
+        note = (
+            f"In {exploring:,} of the {len(states):,} states visited, the policy takes an action "
+            f"that was tried fewer than {self.learner.known_after} times and so counts as "
+            f"{self.planner.optimism:g}. It explores, and its values are hopes, not estimates."
+        )
+        return [*super().sections(), Lines("Still optimistic", [note])]

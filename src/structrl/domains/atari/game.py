@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
-from structrl.core.durations import TIMED
 from structrl.core.errors import StructRLError, UnsuitableError, one_of, whole
+from structrl.core.gym_results import TIMED
 from structrl.core.objects import Objects, Relation
 from structrl.core.simulators import Simulator
 from structrl.core.spaces import RangeSpace, Space

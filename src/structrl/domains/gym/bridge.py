@@ -1,5 +1,6 @@
 """A Gymnasium environment as a domain."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from gymnasium.envs import toy_text
 
 from structrl.core.choices import Choices
 from structrl.core.domain import Domain
+from structrl.core.errors import StructRLError
 from structrl.core.model import Model
 from structrl.core.simulators import Simulator
 from structrl.core.spaces import Space
@@ -28,6 +30,7 @@ class GymDomain(Domain):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         self.env, self.layers = env, list(_layers(env))
         self.name = type(env.unwrapped).__name__ if env.spec is None else env.spec.id
+        _check_interface(env, self.name)
         limits = [
             layer._max_episode_steps for layer in self.layers if type(layer) is wrappers.TimeLimit
         ]
@@ -98,6 +101,16 @@ class GymDomain(Domain):
         if self.model is None:
             return LiveSimulator(self, seed)
         return super().simulator(states, choices, seed, gamma)
+
+
+def _check_interface(env: gymnasium.Env[Any, Any], name: str) -> None:
+    for space in ("observation_space", "action_space"):
+        if not isinstance(getattr(env, space, None), gymnasium.Space):
+            raise StructRLError(f"{name} needs a Gymnasium space as its {space}.")
+    try:
+        inspect.signature(env.reset).bind(seed=0)
+    except TypeError:
+        raise StructRLError(f"The reset of {name} must take the keyword seed.") from None
 
 
 def _layers(env: Any) -> Iterator[Any]:

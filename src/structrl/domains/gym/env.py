@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from structrl.core.domain import Domain
-from structrl.core.durations import TIMED
 from structrl.core.errors import StructRLError, UnsuitableError, flag
+from structrl.core.gym_results import TIMED
 from structrl.core.knowledge import require
 from structrl.core.outcome import Outcome
 from structrl.core.simulators import realise

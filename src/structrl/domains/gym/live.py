@@ -1,14 +1,13 @@
 """Stepping a Gymnasium environment."""
 
-import math
 from array import array
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from structrl.core.changes import imprint
-from structrl.core.durations import duration_reader
 from structrl.core.errors import StructRLError
+from structrl.core.gym_results import ResultReader
 from structrl.core.rng import derive_seed
 from structrl.core.simulators import Simulator, Step
 
@@ -24,7 +23,7 @@ class LiveSimulator(Simulator):
         self.domain, self.env = domain, domain.env
         self.states, self.actions = domain.state_space, domain.action_space
         self.seed = derive_seed(seed, "world") % 2**31
-        self.started, self.duration_of = False, duration_reader(self.env)
+        self.started, self.read = False, ResultReader(self.env, domain.name)
         self.generator: Any = None  # the environment's, before the last reset but the first
         self.taken = array("i")
         self.left_as: Any = (
@@ -39,29 +38,17 @@ class LiveSimulator(Simulator):
 
     def _reset(self) -> int:
         result = self.env.reset(seed=self.seed if self.generator is None else None)
-        if not (isinstance(result, tuple) and len(result) == 2):
-            raise StructRLError(
-                f"The reset of {self.domain.name} must return (observation, info), not {result!r}."
-            )
-        return self.states.index(result[0])
+        return self.states.index(self.read.reset(result)[0])
 
     def step(self, state: int, action: int) -> Step:
         result = self.env.step(self.actions[action])
         self.taken.append(action)
         try:
-            observation, reward, terminated, truncated, info = result
-            reward, duration = float(reward), float(self.duration_of(info))
-        except (TypeError, ValueError, AttributeError) as error:
-            raise StructRLError(
-                f"The step of {self.domain.name} must return (observation, reward, terminated, "
-                f"truncated, info), with numbers for the reward and any duration, not {result!r}."
-            ) from error
-        if not (math.isfinite(reward) and 0 < duration < math.inf):
-            raise StructRLError(
-                f"{self.domain.name} gave the reward {reward} and the duration {duration} for "
-                f"action {self.actions.label(action)} in state {self.states.label(state)}."
-            )
-        return self.states.index(observation), reward, bool(terminated), bool(truncated), duration
+            observation, reward, terminated, truncated, _, duration = self.read.step(result)
+        except StructRLError as error:
+            where = f"action {self.actions.label(action)} in state {self.states.label(state)}"
+            raise StructRLError(f"{error} That was for {where}.") from error
+        return self.states.index(observation), reward, terminated, truncated, duration
 
     def pause(self) -> None:
         self.left_as = self._imprints()

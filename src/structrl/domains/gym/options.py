@@ -10,8 +10,8 @@ from gymnasium.utils import RecordConstructorArgs
 
 from structrl.core.arrays import Flags
 from structrl.core.domain import _draw
-from structrl.core.durations import TIMED, duration_reader
 from structrl.core.errors import StructRLError, UnsuitableError, flag, number, whole
+from structrl.core.gym_results import TIMED, ResultReader
 from structrl.core.knowledge import require
 from structrl.core.options import Option, checked_options
 from structrl.core.spaces import RangeSpace
@@ -50,8 +50,8 @@ class OptionsWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
             longest=longest,
         )
         super().__init__(env)
-        self.metadata, self._duration_of = env.metadata | TIMED, duration_reader(env)
         inner = env.unwrapped
+        self.metadata, self._read = env.metadata | TIMED, ResultReader(env, type(inner).__name__)
         self._domain = inner.domain if isinstance(inner, DomainEnv) else None
         if self._domain is not None:
             self._actions = self._domain.action_space
@@ -95,11 +95,12 @@ class OptionsWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         rewards, earned, duration = list[float](), 0.0, 0.0
         for primitive in self._run(self.choices[choice]):
             sent = primitive if self._domain is None else self._actions.index(primitive)
-            observation, reward, terminated, truncated, info = self.env.step(sent)
+            result = self.env.step(sent)
+            observation, reward, terminated, truncated, info, lasted = self._read.step(result)
             self._see(observation, info)
-            rewards.append(float(reward))
+            rewards.append(reward)
             earned += self.gamma**duration * rewards[-1]
-            duration += self._duration_of(info)
+            duration += lasted
             if terminated or truncated or len(rewards) == self.longest:
                 break
         own = {"duration": duration, "discount": self.gamma**duration, "rewards": rewards}

@@ -13,6 +13,7 @@ FAMILY = Family(
             told="states, tasks and their abstractions",
             leaderboard="default",
             deterministic=GREEDY,
+            preset_needs_costs=True,
             published={"taxi": 6298},
         ),
         AgentEntry(
@@ -29,6 +30,7 @@ FAMILY = Family(
             "Q-learning over options, each learned when it ends",
             told="states, options",
             deterministic=GREEDY,
+            preset_needs_costs=True,
         ),
         AgentEntry(
             "intra-option-q",
@@ -36,6 +38,7 @@ FAMILY = Family(
             "Learns at each step about every option that would have taken it",
             told="states, options",
             deterministic=GREEDY,
+            preset_needs_costs=True,
         ),
         AgentEntry(
             "feudal-q",
@@ -43,6 +46,7 @@ FAMILY = Family(
             "Managers over nested regions give orders to the level below",
             told="states, levels",
             deterministic=GREEDY,
+            preset_needs_costs=True,
         ),
     ),
     domains=(
