@@ -17,8 +17,9 @@ from structrl.experiments.reproductions.deep_runs import (
 from structrl.reports.figures import new_figure
 
 SEEDS, BUDGET, MEDIAN_LIMIT, SUCCESS = 5, 300_000, 200_000, 0.8
+# The best of twelve settings for the 10-step TD3, on seeds from 100. Plain TD3 solved under none.
 _FLAT = (
-    "gamma=0.995, width=128, batch=64, updates_per_step=0.3, critic_alpha=0.003, tau=0.2, "
+    "gamma=0.998, width=128, batch=64, updates_per_step=0.3, critic_alpha=0.003, tau=0.2, "
     "noise=0.5, warm_up=4000, envs=10, evaluation_episodes=20"
 )
 AGENTS = {

@@ -18,7 +18,10 @@ STEPS, ROUND, NEW_TASK_ROUNDS, EPISODES = 1_920_000, 8000, 9, 2000
 OWN_TARGET, OTHER_TARGET, GOOD, OPTIMUM = 35.0, 10.0, 42.0, 43.8
 MLSH = "mlsh(evaluate_every=0)"
 BLIND = "mlsh(blind_master=True, evaluate_every=0)"
-SHARED = "ppo(envs=160, rollout=50, width=32, minibatches=8, entropy=0, evaluate_every=0)"
+# The best of nine settings on seeds from 100. With less entropy it commits to one target for good.
+SHARED = (
+    "ppo(envs=160, rollout=50, width=32, minibatches=8, alpha=0.01, entropy=0.3, evaluate_every=0)"
+)
 
 BANDITS, TASKS = MovementBandits(), [MovementBandits(0), MovementBandits(1)]
 
