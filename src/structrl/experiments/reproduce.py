@@ -37,11 +37,13 @@ class Setup:
     seed: int = 0
     jobs: int | None = None
 
+    def chosen_seeds(self, default: int) -> range:
+        """The user's number of seeds, or else `default`."""
+        return range(self.seed, self.seed + (self.seeds or default))
+
     def over_seeds(self, work: Callable[[int], Result], default: int, label: str) -> list[Result]:
-        """`work(seed)` on all cores, for the user's number of seeds or else `default`."""
-        return run_jobs(
-            work, range(self.seed, self.seed + (self.seeds or default)), self.jobs, label
-        )
+        """`work(seed)` on all cores."""
+        return run_jobs(work, self.chosen_seeds(default), self.jobs, label)
 
 
 @dataclass(frozen=True)

@@ -48,11 +48,11 @@ def _least_steps(rooms: Domain) -> float:
 
 def deep_option_critic(setup: Setup) -> Reproduction:
     rooms, pole = make_domain("four-rooms(rules='option-critic')"), make_domain("CartPole-v1")
-    curves = {}
-    for cost in COSTS:
-        spec = f"deep-option-critic(deliberation_cost={cost}, evaluate_every=0)"
-        curves[cost] = np.array(over_agents(setup, spec, rooms, partial(_in_rooms, rooms), SEEDS))
-    returns = over_agents(setup, "deep-option-critic", pole, partial(_on_pole, pole), SEEDS)
+    specs = {c: f"deep-option-critic(deliberation_cost={c}, evaluate_every=0)" for c in COSTS}
+    in_rooms = over_agents(setup, specs, rooms, partial(_in_rooms, rooms), SEEDS)
+    curves = {cost: np.array(runs) for cost, runs in in_rooms.items()}
+    default = {"default": "deep-option-critic"}
+    (returns,) = over_agents(setup, default, pole, partial(_on_pole, pole), SEEDS).values()
     least, worst = _least_steps(rooms), curves[DEFAULT_COST][:, -1, 0].max()
     final = np.array([curve[:, -1].mean(0) for curve in curves.values()])
     claims = [

@@ -1,5 +1,6 @@
 """What the reproductions with deep agents share."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -11,8 +12,10 @@ from structrl.agents.deep.agent import DeepAgent
 from structrl.core.domain import Domain
 from structrl.core.explanation import Table
 from structrl.experiments.reproduce import Setup
+from structrl.experiments.runner import run_jobs
 from structrl.registry.agents import make_agent
 
+Key = TypeVar("Key")
 Result = TypeVar("Result")
 Trial = Callable[[Sequence[Any]], list[Result]]  # from agents to one result for each
 
@@ -21,17 +24,23 @@ FRESH_EPISODES, FRESH_SEED = 200, 1
 
 
 def over_agents(
-    setup: Setup, spec: str, domain: Domain, trial: Trial[Result], seeds: int
-) -> list[Result]:
-    """`trial` on one seed to a core or, with an accelerator, on all seeds at once."""
+    setup: Setup, specs: Mapping[Key, str], domain: Domain, trial: Trial[Result], seeds: int
+) -> dict[Key, list[Result]]:
+    """`trial` on one seed to a core or, with an accelerator, on all seeds of an agent at once."""
+    chosen = setup.chosen_seeds(seeds)
     if DeepAgent.has_accelerator():
-        chosen = range(setup.seed, setup.seed + (setup.seeds or seeds))
-        return trial([make_agent(spec, domain, seed=seed) for seed in chosen])
-    return setup.over_seeds(partial(_alone, spec, domain, trial), seeds, spec.split("(")[0])
+        return {
+            key: trial([make_agent(spec, domain, seed=seed) for seed in chosen])
+            for key, spec in specs.items()
+        }
+    # One batch, so that no core waits for an agent's last seed.
+    batch = list(itertools.product(specs.values(), chosen))
+    results = iter(run_jobs(partial(_alone, domain, trial), batch, setup.jobs, "Training"))
+    return {key: [next(results) for _ in chosen] for key in specs}
 
 
-def _alone(spec: str, domain: Domain, trial: Trial[Result], seed: int) -> Result:
-    return trial([make_agent(spec, domain, seed=seed)])[0]
+def _alone(domain: Domain, trial: Trial[Result], job: tuple[str, int]) -> Result:
+    return trial([make_agent(job[0], domain, seed=job[1])])[0]
 
 
 class Solved(NamedTuple):

@@ -33,7 +33,7 @@ def fun_memory(setup: Setup) -> Reproduction:
     maze = TMaze(CORRIDOR)
     # The worker never sees the cue, so a misleading maze flips the manager's alone.
     trial = partial(until_solved, maze, BUDGET, SUCCESS, [maze, TMaze(CORRIDOR, misleading=True)])
-    results = {name: over_agents(setup, spec, maze, trial, SEEDS) for name, spec in AGENTS.items()}
+    results = over_agents(setup, AGENTS, maze, trial, SEEDS)
     fun, unpaid, zeroed, lstm = results.values()
     flipped = [each.successes[1] for each in fun if each.steps < math.inf]
     claims = [

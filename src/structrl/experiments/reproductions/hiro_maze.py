@@ -33,7 +33,7 @@ AGENTS = {
 def hiro_maze(setup: Setup) -> Reproduction:
     maze = PointMaze()
     trial = partial(until_solved, maze, BUDGET, SUCCESS, [maze])
-    results = {name: over_agents(setup, spec, maze, trial, SEEDS) for name, spec in AGENTS.items()}
+    results = over_agents(setup, AGENTS, maze, trial, SEEDS)
     hiro, unrelabelled, flat, n_step = results.values()
     median = median_steps(hiro)
     claims = [

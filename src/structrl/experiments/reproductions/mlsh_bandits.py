@@ -56,9 +56,9 @@ def _trial(agents: Sequence[Any]) -> list[_Result]:
 
 
 def mlsh_bandits(setup: Setup) -> Reproduction:
-    mlsh = over_agents(setup, MLSH, BANDITS, _trial, SEEDS)
-    blind = over_agents(setup, BLIND, BANDITS, _trial, SEEDS)
-    shared = over_agents(setup, SHARED, BANDITS, _trial, SHARED_SEEDS)
+    masters = {"seeing": MLSH, "blind": BLIND}
+    mlsh, blind = over_agents(setup, masters, BANDITS, _trial, SEEDS).values()
+    (shared,) = over_agents(setup, {"shared": SHARED}, BANDITS, _trial, SHARED_SEEDS).values()
     curves = {
         name: np.array([each.new_task for each in results])
         for name, results in (("MLSH", mlsh), ("one shared policy", shared))
