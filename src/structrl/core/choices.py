@@ -83,7 +83,7 @@ class Choices(Compiled):
                     chosen = action
         return chosen
 
-    @compiled
+    @inlined
     def softmax(self, values: Floats, state: int, temperature: float, out: Floats) -> None:
         """Write into `out` probabilities in proportion to exp(value / temperature)."""
         best = self.best_value(values, state)

@@ -54,7 +54,7 @@ class Rng(Compiled):
             count -= half
         return first
 
-    @compiled
+    @inlined
     def weighted(self, weights: Floats) -> int:
         """A position, in proportion to `weights`, which need not sum to 1."""
         remaining = self.uniform() * weights.sum()

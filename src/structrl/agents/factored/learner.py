@@ -11,7 +11,7 @@ from structrl.agents.factored.nodes import Nodes
 from structrl.agents.factored.stale import StalePairs
 from structrl.agents.flat.r_max import KNOWN_WITH_NOISE, KNOWN_WITHOUT_NOISE, PROBATION
 from structrl.core.arrays import Flags, Floats, Indices, Ints
-from structrl.core.compiling import Compiled, check_interrupt, compiled
+from structrl.core.compiling import Compiled, check_interrupt, compiled, inlined
 from structrl.core.network import Network
 from structrl.planning.factored import FactorPlanner
 
@@ -88,7 +88,7 @@ class NetworkLearner(Compiled):
         """Two groups are not independent."""
         raise NotImplementedError
 
-    @compiled
+    @inlined
     def locate(self, planner: FactorPlanner, state: int) -> int:
         return self.nodes.locate(planner.sweeps, state)
 
@@ -132,7 +132,7 @@ class NetworkLearner(Compiled):
             self.stale.add(action, node)
         self._keep_planner_informed(planner)
 
-    @compiled
+    @inlined
     def _share(self, action: int, group: int, node: int) -> int:
         """The part of the node's number that is due to the group."""
         network, share = self.network, 0
@@ -200,7 +200,7 @@ class NetworkLearner(Compiled):
         size = max(candidates.reward_range, abs(reward))
         return samples < 0.01 or abs(estimate - reward) <= EXACT * size
 
-    @compiled
+    @inlined
     def _in_doubt(self, action: int, factor: int) -> bool:
         explained = self.varies[action, factor] or self.misfit[action, factor]
         return not (self.candidates.any_pure[action, factor] or explained)

@@ -9,7 +9,7 @@ import numpy as np
 
 from structrl.core.arrays import Flags, Floats, Indices, Ints
 from structrl.core.choices import Choices
-from structrl.core.compiling import Compiled, compiled
+from structrl.core.compiling import Compiled, inlined
 from structrl.core.domain import Domain
 from structrl.core.errors import StructRLError, number
 from structrl.core.once import once_per_domain
@@ -67,7 +67,7 @@ class Nodes(Compiled):
                     rewards[node, code], ends[node, code] = checked_payoff(payoff, state, action)
         return rewards, ends
 
-    @compiled
+    @inlined
     def locate(self, sweeps: SweepPlanner, state: int) -> int:
         """The state's node, which from now on has the actions that the state has."""
         node, own = self.of_state[state], self.state_choices.rows

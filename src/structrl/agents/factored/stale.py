@@ -3,7 +3,7 @@
 import numpy as np
 
 from structrl.core.arrays import Flags, Indices, Ints
-from structrl.core.compiling import Compiled, compiled
+from structrl.core.compiling import Compiled, compiled, inlined
 from structrl.core.network import Network
 
 
@@ -26,7 +26,7 @@ class StalePairs(Compiled):
         self.nodes, self.listed = np.zeros(shape, np.int32), np.zeros(shape, bool)
         self.matches = np.zeros(shape[1], np.int32)
 
-    @compiled
+    @inlined
     def add(self, action: int, node: int) -> None:
         self.waiting = True
         if not self.listed[action, node]:

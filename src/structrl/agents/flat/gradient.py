@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from structrl.core.arrays import Floats, Ints
-from structrl.core.compiling import Compiled, compiled
+from structrl.core.compiling import Compiled, inlined
 from structrl.core.schedules import Rate, Schedule
 
 MEMORY = 100  # visits over which the mean square is taken
@@ -34,7 +34,7 @@ class Ascent(Compiled):
         self.steps = 0
         self.visits, self.mean_squares = np.zeros(n_states, np.int64), np.zeros(n_states)
 
-    @compiled
+    @inlined
     def step(
         self, preferences: Floats, chances: Floats, state: int, action: int, advantage: float
     ) -> None:

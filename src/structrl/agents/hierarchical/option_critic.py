@@ -92,14 +92,14 @@ class OptionCritic(DiscreteAgent):
     def choose(self, state: int) -> int:
         return self.rng.weighted(self._policy(state, self._option_in(state)))
 
-    @compiled
+    @inlined
     def _option_in(self, state: int) -> int:
         if not self.running.goes_on(state):
             option = self.exploration.choose(self.q[state], state, self.menu, self.rng)
             self.running.begin(option, state)
         return self.running.option
 
-    @compiled
+    @inlined
     def _policy(self, state: int, option: int) -> Floats:
         self.choices.softmax(self.preferences[state, option], state, 1.0, self.chances)
         return self.chances

@@ -17,7 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile a function, or a method of a `Compiled` class, on first use, and keep it on disk."""
-    return cast(Function, _compile(function))
+    # Unless it is set, Numba takes `forceinline` from the first caller, and pastes whole trees.
+    return cast(Function, _compile(function, forceinline=False))
 
 
 def inlined(function: Function) -> Function:
