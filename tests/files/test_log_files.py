@@ -178,6 +178,11 @@ def test_probabilities_under_an_unknown_name_are_not_counted_as_a_log(tmp_path):
     assert [each[0].probability for each in chances] == [0.9, 0.5]
 
 
+def test_an_unused_column_may_hold_anything():
+    frame = pd.DataFrame({"s": "A", "a": "go", "r": 1, "sp": "A", "info": [{"x": 1}, {}]})
+    assert srl.solve(frame, gamma=0.5).value("A") == pytest.approx(2)
+
+
 def test_pandas_floats_in_next_state_are_the_whole_numbers_of_state(tmp_path):
     frame = pd.DataFrame({"s": [0, 1, 2], "a": "go", "r": [0, 0, 10], "sp": [1, 2, None]})
     frame.assign(terminated=[False, False, True]).to_csv(tmp_path / "log.csv", index=False)

@@ -74,12 +74,11 @@ class Transitions:
 
     def _refuse_if_probabilities(self, position: int, mark: str | None) -> None:
         """A model whose probabilities have an unknown name would be counted as a log."""
-        first = self.sheet.column(position).values[0]
-        if not re.fullmatch(r"[01]?([.,]\d+)?([eE]-\d+)?", str(first).strip()):
-            return
         chances = np.zeros(len(self.sheet))
-        with contextlib.suppress(StructRLError):
-            (chances,) = self.sheet.numbers([position], mark)
+        with contextlib.suppress(StructRLError):  # An unused column may hold anything.
+            first = str(self.sheet.column(position).values[0]).strip()
+            if re.fullmatch(r"[01]?([.,]\d+)?([eE]-\d+)?", first):
+                (chances,) = self.sheet.numbers([position], mark)
         if ((chances > 0) & (chances < 1)).any():
             totals = np.bincount(grouped([self.state, self.action])[0], chances)
             if np.allclose(totals, 1, 0, 0.02):

@@ -153,10 +153,8 @@ class ObjectAgent(OptimisticAgent):
         scene, next_scene = rules.locate(state), rules.locate(next_state)
         if rules.told_payoff:
             told = rules.scenes.rewards[scene, action]
-            other = self.exact_rewards and abs(reward - told) > REWARD_PRECISION * (
-                1e-4 + abs(told)
-            )
-            if other or rules.scenes.ends[scene, action] != terminated:
+            differs = abs(reward - told) > REWARD_PRECISION * (1e-4 + abs(told))
+            if (self.exact_rewards and differs) or rules.scenes.ends[scene, action] != terminated:
                 self._refuse_payoff(state, action, reward, terminated)
         if reward > self.best_reward:
             self._raise_optimism(reward)
