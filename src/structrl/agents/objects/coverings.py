@@ -33,9 +33,11 @@ class Coverings(Compiled):
 
     @compiled
     def first_object(self, context: int) -> int:
-        if self.of_context.get(context) == MISSING:
-            self.of_context.put(context, self._list_objects(context))
-        return self.of_context.get(context)
+        row = self.of_context.get(context)
+        if row == MISSING:
+            row = self._list_objects(context)
+            self.of_context.put(context, row)
+        return row
 
     def _list_objects(self, context: int) -> int:
         vectors = enumerate(self.facts.scenes.contexts.items[context])
@@ -58,9 +60,11 @@ class Coverings(Compiled):
     @compiled
     def effect(self, covering: int) -> int:
         """The number of the joint effect among the scenes', or `MISSING` where it is unknown."""
-        if self.effects.get(covering) == MISSING:
-            self.effects.put(covering, self._work_out(covering))
-        return self.effects.get(covering) - 1
+        found = self.effects.get(covering)
+        if found == MISSING:
+            found = self._work_out(covering)
+            self.effects.put(covering, found)
+        return found - 1
 
     def _work_out(self, covering: int) -> int:
         scenes, joint = self.facts.scenes, []

@@ -91,9 +91,11 @@ class DoormaxRules(Imagination):
             if self.failures.get(context * self.n_actions + action) == MISSING:
                 return 0
             effect = 0
-        if self.certainties.get(effect) == MISSING:
-            self.certainties.put(effect, self._keep_certain(effect))
-        return self.certainties.get(effect)
+        row = self.certainties.get(effect)
+        if row == MISSING:
+            row = self._keep_certain(effect)
+            self.certainties.put(effect, row)
+        return row
 
     @inlined
     def _covering(self, context: int, action: int) -> int:

@@ -26,7 +26,7 @@ def tuned(
     A run with fewer than `seeds` seeds also tunes on fewer.
     """
     count = min(seeds, setup.seeds or seeds)
-    unseen = tuning_range(count, range(setup.seed, setup.seed + (setup.seeds or 1000)))
+    unseen = tuning_range(count, setup.chosen_seeds(1000))
 
     def costs(seed: int) -> dict[str, list[float]]:
         return {name: [cost(name, each, seed) for each in grid] for name, grid in grids.items()}
